@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 
 from app.documents.content import MAX_TEXT_CHARS, Content, one_line
 from app.domain.errors import TooLarge, UnreadableFile
+from app.domain.notice import Notice
 from app.domain.strings import storable
 
 MAX_FILE_BYTES = 50 * 2**20
@@ -38,7 +39,8 @@ def read_file(name: str, data: bytes) -> Content:
     except (UnreadableFile, TooLarge) as error:
         raise type(error)(f"{name} cannot be read: {error.message}") from error
     title = one_line(content.title or PurePosixPath(name).stem)[:MAX_TITLE_CHARS]
-    return replace(content, title=storable(title), text=storable(content.text))
+    warnings = [Notice(code=each.code, message=f"{name}: {each.message}") for each in content.warnings]
+    return replace(content, title=storable(title), text=storable(content.text), warnings=warnings)
 
 
 def check_size(name: str, size: int) -> None:
