@@ -69,6 +69,17 @@ class EvaluationEvent(Event):
     stop_reason: StopReason | None  # null while research goes on
 
 
+class DraftEvent(Event):
+    """The report's next words, in Markdown without citations, before they are checked.
+
+    `offset` is where they go in the draft, in code points. It steps back only when the writing had to start again.
+    """
+
+    name = "draft"
+    text: str
+    offset: int
+
+
 class SectionEvent(Event, Section):
     """A section, written and checked. The summary's `index` is 0."""
 

@@ -15,16 +15,31 @@ SUFFICIENT_COVERAGE = 0.7
 Support = Literal["supported", "partial", "unsupported", "unchecked"]
 
 
-class Sentence(BaseModel):
-    """A sentence, a list item or a table row. A `remark` asserts nothing about the world and needs no evidence.
+class Working(BaseModel):
+    """How a figure was derived. With no formula, it is the author's own proposal or assumption."""
 
-    `text` is plain but for `code`, **bold** and \\(LaTeX\\), and holds no citation marks.
-    """
+    figure: str
+    formula: str = ""
+
+
+class Cited(BaseModel):
+    """Words, and what they rest on. `text` is plain but for `code`, **bold** and \\(LaTeX\\), with no citation marks."""
 
     text: str
     evidence: list[str] = []
+    working: list[Working] = []
+
+
+class Sentence(Cited):
+    """A sentence, a list item or a table row. A `remark` needs no evidence: it guides, advises or judges.
+
+    `parts` are a row's cells or an item's sentences, where each cites for itself. The other fields then hold them all.
+    """
+
     kind: Literal["fact", "inference", "remark"] = "fact"
     support: Support = "unchecked"
+    reason: str = ""  # why it is not `supported`
+    parts: list[Cited] = []
 
 
 class Point(BaseModel):
@@ -34,7 +49,7 @@ class Point(BaseModel):
 
 
 class Chart(BaseModel):
-    """One column of a table's supported rows."""
+    """The column of a table that the author asked to have drawn, as far as its rows are supported."""
 
     kind: Literal["bar", "line"]
     title: str
@@ -43,13 +58,19 @@ class Chart(BaseModel):
 
 
 class Block(BaseModel):
-    """A paragraph, a list, a table whose rows are its sentences, or a calculation's `code` after its sentences."""
+    """A paragraph, a list or a table whose rows are its sentences, and then any `code`. `ranking` is a numbered list.
+
+    A list that code or another list interrupts is several blocks: `depth` nests them, and `start` goes on counting.
+    """
 
     type: Literal["paragraph", "bullets", "ranking", "table"] = "paragraph"
     sentences: list[Sentence]
     columns: list[str] = []
     chart: Chart | None = None
     code: str | None = None
+    code_language: str = "python"
+    depth: int = 0
+    start: int = 1
 
     def cells(self, row: Sentence) -> list[str]:
         """A table row's text, as one cell for each column."""
@@ -60,6 +81,7 @@ class Block(BaseModel):
 class Section(BaseModel):
     heading: str
     role: Literal["summary", "body", "verdict", "conflicts", "gaps", "method"] = "body"
+    level: int = 2  # 3 for a subsection of the last section of level 2
     blocks: list[Block]
 
     @property
@@ -73,6 +95,8 @@ class Claim(BaseModel):
     evidence: list[str]
     kind: Literal["fact", "inference"]
     support: Support
+    reason: str = ""
+    working: list[Working] = []
 
 
 class Evidence(BaseModel):
@@ -84,6 +108,7 @@ class Evidence(BaseModel):
     start: int
     end: int
     page: int | None = None
+    section: str | None = None  # the heading above it
 
 
 class Reference(BaseModel):
@@ -141,6 +166,7 @@ class Labels(BaseModel):
     sources: str = "Sources"
     contents: str = "Contents"
     quotes: str = "Quotes"
+    working: str = "Working"
     page: str = "p. {number}"
     partial: str = "partly supported"
     unsupported: str = "unsupported"
