@@ -23,7 +23,7 @@ class Working(BaseModel):
 
 
 class Cited(BaseModel):
-    """Words, and what they rest on. `text` is plain but for `code`, **bold** and \\(LaTeX\\), with no citation marks."""
+    """Words and their grounds. `text` is plain but for `code`, **bold** and \\(LaTeX\\), with no citation marks."""
 
     text: str
     evidence: list[str] = []
