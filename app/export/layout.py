@@ -6,9 +6,10 @@ from urllib.parse import quote
 
 from babel import Locale
 
-from app.domain.report import Block, Chart, Labels, Report, Sentence
+from app.domain.report import Block, Chart, Labels, Report
 from app.export.formulas import Formula, parse_formula
-from app.text.citations import Citation, Citations, link_to
+from app.text.citations import Citation, Citations, CitedSource
+from app.text.citations import Statement as Cited
 from app.text.inline import one_line, parse_inline, plain_text, printable, space_after
 
 # With fewer, a reader sees the whole report at a glance.
@@ -101,7 +102,7 @@ class Layout:
             Part(f"section_{place}", _runs(section.heading), section.role, list(map(self._group, section.blocks)))
             for place, section in enumerate(report.sections, 1)
         ]
-        self.entries = [self._entry(citation) for citation in self._citations.cited()]
+        self.entries = [self._entry(source) for source in self._citations.sources.values()]
         self.has_contents = len(self.parts) >= SECTIONS_FOR_CONTENTS
 
     def _group(self, block: Block) -> Group:
@@ -109,37 +110,38 @@ class Layout:
         return Group(
             type="bullets" if block.type == "table" and not is_table else block.type,
             columns=[_runs(column) for column in block.columns],
-            statements=[self._statement(row, block.cells(row) if is_table else [row.text]) for row in block.sentences],
+            statements=[self._statement(row, is_table) for row in self._citations.statements(block)],
             figure=self._figure(block.chart) if block.chart and block.chart.points else None,
             code=printable(block.code or "").strip("\n"),
         )
 
-    def _statement(self, sentence: Sentence, cells: list[str]) -> Statement:
+    def _statement(self, sentence: Cited, is_row: bool) -> Statement:
+        texts = [phrase.text for phrase in sentence.phrases]
+        cells = texts if is_row else [" ".join(texts)]
         notes = [
             Note(cited.number, ", ".join(filter(None, (str(cited.number), cited.pages))), self._quotes(cited))
-            for cited in self._citations.of(sentence)
+            for phrase in sentence.phrases
+            for cited in phrase.citations
         ]
-        mark = self._citations.mark(sentence)
-        return Statement(list(map(_runs, cells)), notes, sentence.support, mark, space_after(sentence.text))
+        return Statement(list(map(_runs, cells)), notes, sentence.support, sentence.mark, space_after(texts[-1]))
 
     def _figure(self, chart: Chart) -> Figure:
         self.charts.append(chart)
         points = "; ".join(f"{point.label}: {point.value:.12g} {chart.unit}".strip() for point in chart.points)
         return Figure(len(self.charts) - 1, plain_text(f"{chart.title}. {points}"))
 
-    def _entry(self, citation: Citation) -> Entry:
-        source = citation.source
+    def _entry(self, source: CitedSource) -> Entry:
         return Entry(
-            number=citation.number,
-            anchor=f"source_{citation.number}",
-            title=one_line(source.title) or one_line(source.url),
-            address=one_line(source.url),
-            link=(link := link_to(source)) and quote(link, safe=punctuation),  # a PDF takes only ASCII there
-            date=str(source.published_at or ""),
-            quotes=self._quotes(citation),
+            number=source.number,
+            anchor=f"source_{source.number}",
+            title=source.title,
+            address=source.address,
+            link=source.link and quote(source.link, safe=punctuation),  # a PDF takes only ASCII there
+            date=source.date,
+            quotes=self._quotes(source),
         )
 
-    def _quotes(self, citation: Citation) -> list[Quote]:
+    def _quotes(self, citation: Citation | CitedSource) -> list[Quote]:
         return [
             Quote(item.id, self._quote_anchors[item.id], _lines(item.quote), self._citations.pages([item]))
             for item in citation.evidence

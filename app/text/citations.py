@@ -1,65 +1,190 @@
-"""What follows a sentence in every format: the sources that it cites, and a mark if it failed the check."""
+"""What every format adds to a report's words: citations, marks on doubtful claims, the sources and the working."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import count, groupby, product, zip_longest
+from pathlib import PurePosixPath
 from urllib.parse import quote
 
-from app.domain.report import Evidence, Reference, Report, Sentence
+from app.domain.report import Block, Cited, Evidence, Reference, Report, Sentence
+from app.text.inline import one_line, space_after
+
+LETTERS = "abcdefghijklmnoprstuvwxyz"  # Unicode has no raised q that fonts draw
 
 _WEB_URL = re.compile(r"https?://[^\s/?#]", re.IGNORECASE)
+_DOCUMENT_URL = re.compile(r"docs://(?:folder/|collections/[^/]+/)?(?:\.part-\d+/)?(?P<path>.+)")
 
 
 @dataclass(frozen=True)
 class Citation:
-    """One source's evidence. `pages` is in the report's language, and empty unless the source is a PDF."""
+    """The places in one source. `pages` is in the report's language; `letters` point to sections, as in `b,d`."""
 
     number: int
-    source: Reference
     evidence: list[Evidence]
     pages: str
+    letters: str
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """A sentence or a cell. It `repeats` if the next sentence cites the same places, which print then gives once."""
+
+    text: str
+    citations: list[Citation]
+    working: list[str]
+    repeats: bool = False
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A sentence, a list item or a table row. `mark` is the label of a claim that is not known to be supported."""
+
+    phrases: list[Phrase]
+    support: str
+    mark: str
+    reason: str
+
+    @property
+    def doubt(self) -> str:
+        """The mark with its reason."""
+        colon = ": " if space_after(self.mark) else "："
+        return f"{self.mark}{colon}{self.reason}" if self.reason else self.mark
+
+
+@dataclass(frozen=True)
+class CitedSource:
+    """`address` is a document's file name. `sections` gives each one's letter, which is empty for an only one."""
+
+    number: int
+    title: str
+    address: str
+    link: str | None
+    date: str
+    sections: dict[str, str]
+    evidence: list[Evidence]
 
 
 class Citations:
     def __init__(self, report: Report) -> None:
-        self._labels = report.labels
+        self._report = report
         self._evidence = {evidence.id: evidence for evidence in report.evidence}
-        self._sources = {source.id: source for source in report.sources}
-        self._sentences = [sentence for section in report.sections for sentence in section.sentences]
+        self._numbers = {source.id: source.number for source in report.sources}
+        sentences = [sentence for section in report.sections for sentence in section.sentences]
+        used = self._by_number(id_ for each in sentences for part in (each, *each.parts) for id_ in part.evidence)
+        numbered = {source.number: source for source in report.sources if source.number}
+        self.sources = {number: _listed(number, numbered[number], used.get(number, [])) for number in sorted(numbered)}
 
-    def of(self, sentence: Sentence) -> list[Citation]:
-        return self._by_source(sentence.evidence)
+    def statements(self, block: Block) -> list[Statement]:
+        if block.type == "table" and block.columns:
+            return [self._statement(row, _cells(block, row)) for row in block.sentences]
+        statements = [self._statement(sentence, sentence.parts or [sentence]) for sentence in block.sentences]
+        runs = [statements] if block.type == "paragraph" else [[item] for item in statements]
+        return [statement for run in runs for statement in _with_repeats_noted(run)]
 
-    def cited(self) -> list[Citation]:
-        """Every numbered source, with the quotes that the report's sentences cite."""
-        used = self._by_source([id_ for sentence in self._sentences for id_ in sentence.evidence])
-        quotes = {citation.number: citation.evidence for citation in used}
-        numbered = {source.number: source for source in self._sources.values() if source.number}
-        return [Citation(number, numbered[number], quotes.get(number, []), "") for number in sorted(numbered)]
-
-    def mark(self, sentence: Sentence) -> str:
-        """The label of a claim that is not known to be supported, else nothing."""
-        if sentence.kind == "remark" or sentence.support == "supported":
-            return ""
-        return str(getattr(self._labels, sentence.support))
+    def working(self) -> list[tuple[str, list[str]]]:
+        """Each main section's heading, with the formulas that no earlier one has."""
+        groups: list[tuple[str, list[str]]] = []
+        seen: set[str] = set()
+        for section in self._report.sections:
+            if section.level <= 2 or not groups:
+                groups.append((section.heading, []))
+            lines = (line for each in section.sentences for part in (each, *each.parts) for line in _working(part))
+            fresh = [line for line in dict.fromkeys(lines) if line not in seen]
+            groups[-1][1].extend(fresh)
+            seen.update(fresh)
+        return [(heading, lines) for heading, lines in groups if lines]
 
     def pages(self, evidence: Sequence[Evidence]) -> str:
-        numbers = sorted({item.page for item in evidence if item.page})
-        return self._labels.page.replace("{number}", ", ".join(map(str, numbers))) if numbers else ""
+        ranges = ", ".join(_ranges(sorted({item.page for item in evidence if item.page})))
+        return one_line(self._report.labels.page).replace("{number}", ranges) if ranges else ""
 
-    def _by_source(self, ids: Sequence[str]) -> list[Citation]:
+    def _statement(self, sentence: Sentence, parts: Sequence[Cited]) -> Statement:
+        phrases = [Phrase(part.text, self._citations(part), _working(part)) for part in parts]
+        if sentence.kind == "remark" or sentence.support == "supported":
+            return Statement(phrases, sentence.support, "", "")
+        mark = one_line(getattr(self._report.labels, sentence.support))
+        return Statement(phrases, sentence.support, mark, one_line(sentence.reason))
+
+    def _citations(self, part: Cited) -> list[Citation]:
+        citations = []
+        for number, evidence in sorted(self._by_number(part.evidence).items()):
+            names = {one_line(item.section or "") for item in evidence}
+            letters = [letter for name, letter in self.sources[number].sections.items() if name in names]
+            citations.append(Citation(number, evidence, self.pages(evidence), ",".join(letters)))
+        return citations
+
+    def _by_number(self, ids: Iterable[str]) -> dict[int, list[Evidence]]:
         groups: dict[int, list[Evidence]] = {}
         for id_ in dict.fromkeys(ids):
-            if (evidence := self._evidence.get(id_)) and (number := self._sources[evidence.source_id].number):
+            if (evidence := self._evidence.get(id_)) and (number := self._numbers[evidence.source_id]):
                 groups.setdefault(number, []).append(evidence)
-        return [
-            Citation(number, self._sources[group[0].source_id], group, self.pages(group))
-            for number, group in sorted(groups.items())
+        return groups
+
+
+def _cells(table: Block, row: Sentence) -> list[Cited]:
+    """A row that does not cite by cell cites after its last."""
+    if len(row.parts) == len(table.columns):
+        return row.parts
+    if 0 < len(row.parts) < len(table.columns):
+        return [*row.parts, *[Cited(text="")] * (len(table.columns) - len(row.parts))]
+    *cells, last = table.cells(row)
+    return [*(Cited(text=cell) for cell in cells), Cited(text=last, evidence=row.evidence, working=row.working)]
+
+
+def _with_repeats_noted(statements: list[Statement]) -> list[Statement]:
+    """A marked claim shares its citations with no other, or its mark would seem to cover both."""
+
+    def places(phrase: Phrase) -> list[tuple[int, str, str]]:
+        return [(citation.number, citation.pages, citation.letters) for citation in phrase.citations]
+
+    noted = []
+    for statement, following in zip_longest(statements, statements[1:]):
+        shared = following.phrases[0] if following and not (statement.mark or following.mark) else None
+        phrases = [
+            replace(phrase, repeats=after is not None and places(phrase) == places(after))
+            for phrase, after in zip(statement.phrases, [*statement.phrases[1:], shared], strict=True)
         ]
+        noted.append(replace(statement, phrases=phrases))
+    return noted
 
 
-def link_to(source: Reference) -> str | None:
+def _working(part: Cited) -> list[str]:
+    lines = (f"{each.figure} = {each.formula}" for each in part.working if each.formula)
+    return list(dict.fromkeys(one_line(line).replace("**", "^").replace("*", "×") for line in lines))
+
+
+def _ranges(numbers: list[int]) -> Iterator[str]:
+    for _, run in groupby(enumerate(numbers), key=lambda pair: pair[1] - pair[0]):
+        first, *rest = (number for _, number in run)
+        yield f"{first}–{rest[-1]}" if rest else str(first)
+
+
+def _listed(number: int, source: Reference, evidence: list[Evidence]) -> CitedSource:
+    title, address = one_line(source.title), _address(source.url)
+    if title in ("", address, PurePosixPath(address).stem, PurePosixPath(address).name):
+        title, address = address or one_line(source.url), ""
+    in_order = sorted(evidence, key=lambda item: item.start)
+    sections = _sections(in_order, title)
+    return CitedSource(number, title, address, _link(source.url), str(source.published_at or ""), sections, in_order)
+
+
+def _sections(evidence: list[Evidence], title: str) -> dict[str, str]:
+    """Pages say it better, and a heading that is the title says nothing."""
+    places = dict.fromkeys(one_line(item.section or "") for item in evidence if not item.page)
+    names = [name for name in places if name not in ("", title)]
+    letters = ("".join(letter) for length in count(1) for letter in product(LETTERS, repeat=length))
+    return dict(zip(names, letters, strict=False)) if len(places) > 1 else dict.fromkeys(names, "")
+
+
+def _address(url: str) -> str:
+    if document := _DOCUMENT_URL.match(url):
+        return one_line(document["path"])
+    return "" if url.startswith("calculation://") else one_line(url)
+
+
+def _link(url: str) -> str | None:
     """Only a web address becomes a link, and with nothing in it that could end the link early."""
-    if not _WEB_URL.match(source.url):
+    if not _WEB_URL.match(url):
         return None
-    return re.sub(r"[\s\x00-\x1f\x7f<>\"`\\\ufffe\uffff]", lambda found: quote(found[0]), source.url)
+    return re.sub(r"[\s\x00-\x1f\x7f<>\"`\\\ufffe\uffff]", lambda found: quote(found[0]), url)

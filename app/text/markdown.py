@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
-from itertools import groupby
+from itertools import groupby, starmap
+from textwrap import indent
 
-from app.domain.report import Block, Chart, Report, Sentence
-from app.text.citations import Citation, Citations, link_to
-from app.text.inline import Piece, one_line, parse_inline, plain_text, printable, space_after
+from app.domain.report import Block, Chart, Report
+from app.text.citations import LETTERS, Citation, Citations, CitedSource, Statement
+from app.text.inline import Piece, parse_inline, plain_text, printable, space_after
 
 _ACTIVE = re.compile(
     r"""[`\[\]]
@@ -27,77 +28,139 @@ _ADDRESS = re.compile(
     | (?<![\w.+-]) [\w.+-]+ @ (?=[\w-]+\.[\w-]) [\w.+@-]*[\w-] )""",
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
+_RAISED = str.maketrans(LETTERS + ",", "ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻ˒")
+_FIGURE = r"""[~≈<>≤≥±+−(-]*\ ?(?:[A-Z]{0,3}[$€£¥₹]\ ?|[A-Z]{3}\ |约)?[−(-]?\d(?:[,.’\ ]?\d)*\)?
+    \ ?(?:[%‰×]|°?[^\W\d]{1,10}(?:/[^\W\d]{1,5})?)?\)?[*†‡]?"""
+_FIGURES = re.compile(rf"{_FIGURE}(?:\ ?(?:[–→]|to)\ ?{_FIGURE})?", re.VERBOSE)
+_LONGEST_FIGURE, _LONGEST_STAND_IN = 40, 14
+_DRAWN_LANGUAGES = ("mermaid", "math", "geojson", "topojson", "stl")
 _MERMAID_SYNTAX = str.maketrans('"`<>[]#%;&\\', "''‹›()＃％；＆/")
 
 
 def to_markdown(report: Report) -> str:
     citations = Citations(report)
-    parts = [_heading("#", report.title)]
+    parts = [_heading(1, report.title)]
     for section in report.sections:
-        parts.append(_heading("##", section.heading))
-        for block in section.blocks:
-            parts.extend(_block(block, citations))
-    if cited := citations.cited():
-        parts += [_heading("##", report.labels.sources), "\n".join(map(_reference, cited))]
+        parts += [_heading(max(section.level, 2), section.heading), _blocks(section.blocks, citations)]
+    if citations.sources:
+        parts += [_heading(2, report.labels.sources), "\n".join(map(_source, citations.sources.values()))]
+    if working := citations.working():
+        parts += [_heading(2, report.labels.working), "\n".join(starmap(_working, working))]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def _heading(marker: str, text: str) -> str:
+def figure_columns(table: Block) -> list[bool]:
+    """Which columns hold figures, but for a few words such as "none". The first names the rows, even with years."""
+    rows = [[part.text for part in row.parts] or table.cells(row) for row in table.sentences]
+
+    def holds_figures(column: int) -> bool:
+        cells = [text for row in rows if column < len(row) and (text := plain_text(row[column]).strip("-–— "))]
+        words = [cell for cell in cells if len(cell) > _LONGEST_FIGURE or not _FIGURES.fullmatch(cell)]
+        return len(words) <= len(cells) / 2 > 0 and all(len(cell) <= _LONGEST_STAND_IN for cell in words)
+
+    return [column > 0 and holds_figures(column) for column in range(len(table.columns))]
+
+
+def code_language(block: Block) -> str:
+    """Nothing for a name that would make a renderer draw the code, or that is no name."""
+    name = block.code_language.strip().lower()
+    return name if re.fullmatch(r"[\w+#.-]{1,20}", name) and name not in _DRAWN_LANGUAGES else ""
+
+
+def _heading(level: int, text: str) -> str:
     line = re.sub(r"(?<!\S)#(?=#*$)", r"\\#", _inline(text))
-    return f"{marker} {line}" if line else ""
+    return f"{'#' * min(level, 6)} {line}" if line else ""
+
+
+def _blocks(blocks: Sequence[Block], citations: Citations) -> str:
+    written: list[str] = []
+    open_items: list[str] = []  # the marker of each list item that the next block may lie in
+    for block in blocks:
+        around = open_items[: block.depth]
+        markers = _markers(block)
+        # A blank line would space out the whole list, but only some lists may start without one.
+        leaves_sublist = len(open_items) > len(around) + 1
+        starts_sublist = bool(around) and markers[:1] in (["- "], ["1. "])
+        is_tight = markers and (leaves_sublist or starts_sublist)
+        if text := "\n\n".join(filter(None, _block(block, citations))):
+            written += ["\n" if is_tight else "\n\n", indent(text, " " * len("".join(around)))]
+            open_items = around if block.code or block.chart else around + markers[-1:]
+    return "".join(written[1:])
+
+
+def _markers(block: Block) -> list[str]:
+    if block.type == "paragraph" or (block.type == "table" and block.columns):
+        return []
+    numbers = range(block.start, block.start + len(block.sentences))
+    return [f"{number}. " if block.type == "ranking" else "- " for number in numbers]
 
 
 def _block(block: Block, citations: Citations) -> Iterator[str]:
-    if block.type == "table" and block.columns:
-        yield _table(block, citations)
-    elif block.type == "paragraph":
-        yield _paragraph(block.sentences, citations)
+    statements = citations.statements(block)
+    if markers := _markers(block):
+        yield "\n".join(marker + _paragraph([item]) for marker, item in zip(markers, statements, strict=True))
+    elif block.type == "table" and block.columns:
+        yield _table(block, statements)
     else:
-        yield "\n".join(
-            f"{f'{rank}.' if block.type == 'ranking' else '-'} {_paragraph([item], citations)}"
-            for rank, item in enumerate(block.sentences, 1)
-        )
+        yield _paragraph(statements)
     if block.chart and block.chart.points:
         yield _fenced("mermaid", _mermaid(block.chart))
     if block.code:
-        yield _fenced("python", printable(block.code).strip("\n"))
+        yield _fenced(code_language(block), "\n".join(printable(block.code).splitlines()).strip("\n"))
 
 
-def _paragraph(sentences: Sequence[Sentence], citations: Citations) -> str:
+def _paragraph(statements: Sequence[Statement]) -> str:
     parts: list[str] = []
-    for sentence in sentences:
-        text, notes, space = _inline(sentence.text), _notes(sentence, citations), space_after(sentence.text)
-        if parts and not parts[-1].endswith(" ") and (parts[-1].endswith("*") or text.startswith(("(", "*", ":"))):
-            parts.append(" ")  # or a citation would become a link, or a mark's emphasis would not end
-        parts.append(f"{text}{space}{notes}{space}" if notes else text + space)
-    return _BLOCK_START.sub(r"\g<0>\\", "".join(parts).strip())
+    for statement in statements:
+        for phrase, notes in _annotated(statement):
+            text, space = _inline(phrase), space_after(phrase)
+            if parts and parts[-1][-1:] != " " and (parts[-1].endswith("*") or text.startswith(("(", "*", ":"))):
+                parts.append(" ")  # or a citation would become a link, or a mark's emphasis would not end
+            parts.append(f"{text}{space}{notes}{space}" if notes else text + space)
+    return _as_paragraph("".join(parts).strip())
 
 
-def _table(block: Block, citations: Citations) -> str:
-    rows = [[_inline(column) for column in block.columns], ["---"] * len(block.columns)]
-    for row in block.sentences:
-        *cells, last = map(_inline, block.cells(row))
-        rows.append([*cells, f"{last} {_notes(row, citations)}".strip()])
+def _table(block: Block, statements: Sequence[Statement]) -> str:
+    rows = [list(map(_inline, block.columns)), ["--:" if figures else "---" for figures in figure_columns(block)]]
+    rows += [[f"{_inline(cell)} {notes}".strip() for cell, notes in _annotated(row)] for row in statements]
     return "\n".join("| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |" for row in rows)
 
 
-def _notes(sentence: Sentence, citations: Citations) -> str:
-    numbers = "".join(
-        f"[{citation.number}] ({_escape(citation.pages)}) " if citation.pages else f"[{citation.number}]"
-        for citation in citations.of(sentence)
-    ).strip()
-    mark = citations.mark(sentence)
-    return f"{numbers} *({_escape(mark)})*".lstrip() if mark else numbers
+def _annotated(statement: Statement) -> list[tuple[str, str]]:
+    """Each phrase, with the Markdown that follows it."""
+    notes = ["" if each.repeats else "".join(map(_citation, each.citations)).strip() for each in statement.phrases]
+    if statement.mark:
+        notes[-1] = f"{notes[-1]} *({_literal(statement.doubt)})*".lstrip()
+    return [(phrase.text, note) for phrase, note in zip(statement.phrases, notes, strict=True)]
 
 
-def _reference(citation: Citation) -> str:
-    source = citation.source
-    title = _render([Piece("text", one_line(source.title) or one_line(source.url))])
-    if url := link_to(source):
-        entry = f"[{title}](<{url}>)" if "(" in url or ")" in url else f"[{title}]({url})"
+def _citation(citation: Citation) -> str:
+    pages = f" ({_escape(citation.pages)}) " if citation.pages else ""
+    return f"[{citation.number}]{citation.letters.translate(_RAISED)}{pages}"
+
+
+def _source(source: CitedSource) -> str:
+    title = _literal(source.title)
+    if url := source.link:
+        details = [f"[{title}](<{url}>)" if "(" in url or ")" in url else f"[{title}]({url})"]
     else:
-        entry = _BLOCK_START.sub(r"\g<0>\\", f"{title}, {_code(one_line(source.url))}")
-    return f"{citation.number}. {entry}" + (f", {source.published_at}" if source.published_at else "")
+        details = [_as_paragraph(title), _code(source.address) if source.address else ""]
+    entry = ", ".join(filter(None, [*details, source.date]))
+    sections = (f"{letter.translate(_RAISED)} {_literal(name)}".lstrip() for name, letter in source.sections.items())
+    return f"{source.number}. {entry}" + (f" — {'; '.join(sections)}" if source.sections else "")
+
+
+def _working(heading: str, formulas: list[str]) -> str:
+    name = _literal(plain_text(heading).rstrip(":： "))
+    return "- " + _as_paragraph((f"{name}: " if name else "") + "; ".join(map(_literal, formulas)))
+
+
+def _as_paragraph(line: str) -> str:
+    return _BLOCK_START.sub(r"\g<0>\\", line)
+
+
+def _literal(text: str) -> str:
+    return _render([Piece("text", text)])
 
 
 def _mermaid(chart: Chart) -> str:

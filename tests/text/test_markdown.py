@@ -5,10 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from app.domain.report import Block, Section
+from app.domain.report import Block, Section, Working
 from app.text.inline import parse_inline
 from app.text.markdown import to_markdown
-from tests.export.reports import chinese, claim, english, report_of, saying, source, table
+from tests.export.reports import chinese, claim, english, part, quoted, report_of, row, runbook, saying, source, table
 
 RENDERER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 FRAGMENTS = [
@@ -34,7 +34,7 @@ def test_only_cited_sources_are_listed_in_order_and_only_web_pages_are_links():
     assert to_markdown(english()).endswith(
         "## Sources\n\n"
         "1. [Annual figures](https://example.org/wind?year=2024), 2025-03-01\n"
-        "2. Harbour audit, `docs://audit.pdf`\n"
+        "2. Harbour audit, `audit.pdf`\n"
     )
 
 
@@ -43,6 +43,99 @@ def test_a_table_is_followed_by_its_chart_and_a_calculation_by_its_code():
     assert "| Harbour | 45.5 GWh [2] (p. 4) |\n\n```mermaid\nxychart-beta horizontal\n" in markdown
     assert "bar [120, 80, 45.5]" in markdown
     assert "```python\noutputs = [120, 80, 45.5]\n" in markdown
+
+
+def test_sentences_that_cite_the_same_places_share_a_citation_and_a_marked_one_gives_its_reason():
+    assert to_markdown(runbook()).startswith(
+        "# Wind power on the coast\n\n"
+        "Service the North plant first. Its turbines are the oldest. [1]ᵇ It makes 60% of the power. [2] (p. 4) "
+        "It never stops. [1]ᵃ˒ᵇ *(partly supported: The manual says \\*rarely\\*.)*\n"
+    )
+
+
+def test_a_marked_sentence_shares_its_citation_with_no_other():
+    sentences = [claim("A.", "e1"), claim("B.", "e1", support="unchecked"), claim("C.", "e1")]
+    assert "A. [1] B. [1] *(unchecked)* C. [1]\n" in to_markdown(saying(*sentences))
+
+
+def test_each_cell_cites_for_itself_and_figures_are_aligned_right():
+    assert (
+        "| --- | --: | --: | --- |\n"
+        "| North [2] (p. 4–5, 9) | 120 | 1.50 | Oldest |\n"
+        "| South | 80 [2] (p. 5) | none | Rebuilt [3] |\n"
+        "| Harbour | (4.5) | 0.06 | Idle *(unsupported: No source gives 4.5.)* |\n"
+    ) in to_markdown(runbook())
+
+
+@pytest.mark.parametrize(
+    ("cells", "rule"),
+    [
+        (["$2.5bn", "-€1 200,50", "**US$ 3 million**"], "--:"),
+        (["2.62x → 2.03x", "5–8%", "No payout", "—"], "--:"),
+        (["约12亿元", "6.7 GB/s"], "--:"),
+        (["2024-10-07", "2025-10-07"], "---"),
+        (["12", "14", "Not stated in any of the filings"], "---"),
+        (["3 plants were closed", "PEP 703"], "---"),
+        (["", ""], "---"),
+    ],
+)
+def test_a_column_is_one_of_figures_however_they_are_written(cells, rule):
+    block = Block(type="table", columns=["A", "B"], sentences=[row("2024", cell) for cell in cells])
+    assert f"| --- | {rule} |" in to_markdown(report_of(Section(heading="H", blocks=[block])))
+
+
+def test_a_row_with_too_few_or_too_many_cells_loses_nothing():
+    block = Block(type="table", columns=["A", "B"], sentences=[row(part("a", "e1")), row("a", "b", part("c", "e1"))])
+    assert "| a [1] |  |\n| a | b \\| c [1] |" in to_markdown(report_of(Section(heading="H", blocks=[block])))
+
+
+def test_steps_hold_their_code_and_lists_and_go_on_counting():
+    markdown = to_markdown(runbook())
+    html = re.sub(r"</?p>|\n(?=<)|(?<=>)\n", "", RENDERER.render(markdown))
+    assert (
+        "<h2>Runbook</h2><h3>On the day</h3><ol><li>Stop it. Wait. [1]ᵃ Then look."
+        '<pre><code class="language-sh">turbine stop --all\n\nturbine status</code></pre></li>'
+        "<li>Check these:<ul><li>Blades [1]ᵇ</li><li>Brakes [1]ᵇ</li></ul></li><li>Start it"
+    ) in html
+    assert "\n3. Start it" in markdown
+    assert "### Afterwards\n\n```\nall clear\n```" in markdown
+
+
+@settings(derandomize=True, deadline=None, max_examples=200)
+@given(st.lists(st.tuples(st.sampled_from(["paragraph", "bullets", "ranking", "code"]), st.integers(0, 2)), max_size=6))
+def test_a_block_is_as_deep_as_it_asks_where_a_list_is_open(shapes):
+    blocks, expected, open_lists = [], [], 0
+    for place, (kind, depth) in enumerate(shapes):
+        content = {"sentences": [], "code": "x"} if kind == "code" else {"sentences": [claim("x")], "type": kind}
+        blocks.append(Block(depth=depth, start=1 + place % 2 * 9, **content))
+        open_lists = min(depth, open_lists) + (kind in ("bullets", "ranking"))
+        expected.append(open_lists)
+    tokens = RENDERER.parse(to_markdown(report_of(Section(heading="", blocks=blocks), title="", sources=[])))
+    assert [token.level // 2 for token in tokens if token.content.strip() == "x"] == expected
+
+
+@pytest.mark.parametrize("language", ["mermaid", "sh\n```\n<b>", "a`b"])
+def test_a_language_cannot_make_code_anything_but_code(language):
+    block = Block(sentences=[], code="x", code_language=language)
+    assert "\n```\nx\n```\n" in to_markdown(report_of(Section(heading="H", blocks=[block])))
+
+
+def test_sources_name_their_files_and_sections_and_the_working_follows_once():
+    assert to_markdown(runbook()).endswith(
+        "1. Turbine manual, `turbine manual.html` — ᵃ Stopping; ᵇ Servicing\n"
+        "2. AUDIT_2024.pdf, 2025-02-01\n"
+        "3. [South reopens](https://example.org/south) — History\n\n"
+        "## Working\n\n"
+        "- 60% = 120/(120+80)×100\n"
+        "- Plants: 1.50 = 120/80\n"
+    )
+
+
+def test_letters_do_not_run_out():
+    quotes = [quoted(f"e{n}", "s1", "Yes.", n, section=f"Part {n}") for n in range(27)]
+    markdown = to_markdown(saying(*(claim("Yes.", quote.id) for quote in quotes), evidence=quotes))
+    assert "Yes. [1]ᶻ Yes. [1]ᵃᵃ Yes. [1]ᵃᵇ\n" in markdown
+    assert "ᵃᵇ Part 26\n" in markdown
 
 
 def test_chinese_joins_without_spaces_and_keeps_its_bold_and_labels():
@@ -95,9 +188,12 @@ def test_code_and_chart_labels_cannot_leave_their_fences():
 @given(awkward, awkward, st.sampled_from(["paragraph", "bullets", "table"]), st.sampled_from([[], ["e1"], ["e2"]]))
 def test_no_text_adds_a_link_an_image_html_or_a_block(first, second, kind, evidence):
     def written(one, other):
-        sentences = [claim(one, *evidence), claim(other, support="partial")]
+        working = [Working(figure=one, formula=other)]
+        sentences = [claim(one, *evidence), claim(other, support="partial", reason=one, working=working)]
         section = Section(heading=one, blocks=[Block(type=kind, columns=[other, "B"], sentences=sentences)])
-        return to_markdown(report_of(section, sources=[source(f"s{n}", n, "docs://a", other) for n in (1, 2)]))
+        quotes = [quoted(f"e{n}", f"s{n}", "Yes.", section=one) for n in (1, 2)]
+        sources = [source(f"s{n}", n, "docs://a", other) for n in (1, 2)]
+        return to_markdown(report_of(section, evidence=quotes, sources=sources))
 
     def blocks(markdown):
         return [token.type for token in RENDERER.parse(markdown)]
