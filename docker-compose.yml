@@ -23,8 +23,10 @@ x-product: &product
       source: ${RESEARCH_DOCS_DIR:-./docs}
       target: /documents
       read_only: true
+    - data:/data # the index of that folder, which would otherwise be built again by each new container
   extra_hosts:
-    - host.docker.internal:host-gateway # a model server on this machine
+    # A model server on this machine. On Linux it must listen beyond loopback: for Ollama, set OLLAMA_HOST.
+    - host.docker.internal:host-gateway
   depends_on:
     migrate:
       condition: service_completed_successfully
@@ -37,6 +39,13 @@ x-checks: &checks
   retries: 6
   start_period: 60s
 
+# With http.client, since urllib would send the request to any HTTP_PROXY.
+x-probe: &probe >-
+  import http.client, sys;
+  server = http.client.HTTPConnection('127.0.0.1', int(sys.argv[1]));
+  server.request('GET', sys.argv[2]);
+  sys.exit(server.getresponse().status != 200)
+
 services:
   api:
     <<: *product
@@ -44,7 +53,7 @@ services:
       - ${API_ADDRESS:-127.0.0.1:8000}:8000
     healthcheck:
       <<: *checks
-      test: [CMD, python, -c, "import urllib.request as web; web.urlopen('http://127.0.0.1:8000/readyz')"]
+      test: [CMD, python, -c, *probe, "8000", /readyz]
 
   worker:
     <<: *product
@@ -53,7 +62,7 @@ services:
       replicas: ${WORKERS:-2}
     healthcheck:
       <<: *checks
-      test: [CMD, python, -c, "import urllib.request as web; web.urlopen('http://127.0.0.1:9464/metrics')"]
+      test: [CMD, python, -c, *probe, "9464", /metrics]
 
   migrate:
     <<: *product
@@ -86,4 +95,5 @@ services:
       test: [CMD, redis-cli, ping]
 
 volumes:
+  data:
   postgres:

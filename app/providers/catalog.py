@@ -1,7 +1,8 @@
 """The providers that this process offers, and the one that a request makes of them."""
 
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Protocol
 
 from app.domain.errors import InvalidInput
@@ -11,13 +12,7 @@ from app.providers.combining import Filtered, InOrder, Metered, SideBySide
 from app.providers.hits import SearchService, ServiceProvider
 from app.providers.pages.fetcher import FetchOnce, WebFetcher
 from app.providers.secrecy import keep_keys_out_of_http_logs
-from app.providers.services.arxiv import Arxiv
-from app.providers.services.duckduckgo import DuckDuckGo
 from app.providers.services.endpoint import Endpoint
-from app.providers.services.searxng import Searxng
-from app.providers.services.serpapi import SerpApi
-from app.providers.services.tavily import Tavily
-from app.providers.services.wikipedia import Wikipedia
 from app.settings.search import SearchSettings
 
 if TYPE_CHECKING:
@@ -28,14 +23,6 @@ class _HttpService(SearchService, Protocol):
     endpoint: Endpoint
 
 
-_SERVICES: dict[str, Callable[[SearchSettings], _HttpService]] = {
-    "tavily": Tavily,
-    "searxng": Searxng,
-    "serpapi": SerpApi,
-    "duckduckgo": DuckDuckGo,
-    "arxiv": Arxiv,
-    "wikipedia": Wikipedia,
-}
 _HOW_TO_ENABLE = {
     "web": "set TAVILY_API_KEY, SERPAPI_API_KEY or SEARXNG_URL, or RESEARCH_WEB_SEARCH=duckduckgo",
     "docs": "set RESEARCH_DOCS_DIR",
@@ -109,13 +96,17 @@ async def open_catalog(settings: SearchSettings, library: "Library") -> AsyncIte
     web_names = settings.web_services or (() if library.folder() else ("duckduckgo",))
     async with AsyncExitStack() as stack:
         web: dict[str, SearchService] = {name: _open_service(name, settings, stack) for name in web_names}
-        named = {name: _open_service(name, settings, stack) for name in ("arxiv", "wikipedia")}
+        named = {
+            name: _open_service(name, settings, stack) for name, offer in settings.services.items() if not offer.web
+        }
         named |= {name: _open_mcp_server(name, settings, stack) for name in settings.mcp_servers}
         yield Catalog(settings, library, web, named)
 
 
 def _open_service(name: str, settings: SearchSettings, stack: AsyncExitStack) -> SearchService:
-    service = _SERVICES[name](settings)
+    service: _HttpService = resolve_name(f"app.providers.services.{name}:{settings.services[name].class_name}")(
+        settings
+    )
     stack.push_async_callback(service.endpoint.aclose)
     return service
 

@@ -1,6 +1,7 @@
 """Web search, MCP servers and page fetching."""
 
 import re
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
@@ -11,10 +12,21 @@ from app.settings.api_key import ApiKey
 from app.settings.base import Group
 from app.settings.mcp_servers import McpServer, read_servers
 
-BUILT_IN_PROVIDERS = ("web", "docs", "arxiv", "wikipedia")
 
-WebService = Literal["tavily", "searxng", "serpapi", "duckduckgo"]
-_NEEDED_FOR = {"tavily": "TAVILY_API_KEY", "searxng": "SEARXNG_URL", "serpapi": "SERPAPI_API_KEY"}
+@dataclass(frozen=True)
+class Offers:
+    """Marks the setting that offers a search service, and is all that registers one.
+
+    The service is that class, in the file of `app/providers/services/` with its name in lower case. Web services are
+    tried in the order of their settings. Any other is searched when a request names it.
+    """
+
+    class_name: str
+    web: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.class_name.lower()
 
 
 def _split_at_commas(value: Any) -> Any:
@@ -41,23 +53,31 @@ BaseUrl = Annotated[str, AfterValidator(_base_url)]
 
 
 class SearchSettings(Group):
-    tavily_api_key: ApiKey | None = Field(None, validation_alias="TAVILY_API_KEY")
+    tavily_api_key: Annotated[ApiKey | None, Offers("Tavily", web=True)] = Field(
+        None, validation_alias="TAVILY_API_KEY"
+    )
     """Searches the web with Tavily."""
-    tavily_base_url: BaseUrl | None = Field(None, validation_alias="TAVILY_BASE_URL")
+    tavily_base_url: Annotated[BaseUrl | None, Offers("Tavily", web=True)] = Field(
+        None, validation_alias="TAVILY_BASE_URL"
+    )
     """Another address for Tavily's API, such as a gateway."""
-    searxng_url: BaseUrl | None = Field(None, validation_alias="SEARXNG_URL", repr=False)
+    searxng_url: Annotated[BaseUrl | None, Offers("Searxng", web=True)] = Field(
+        None, validation_alias="SEARXNG_URL", repr=False
+    )
     """Searches the web with this SearXNG instance, which must allow the `json` format."""
-    serpapi_api_key: ApiKey | None = Field(None, validation_alias="SERPAPI_API_KEY")
+    serpapi_api_key: Annotated[ApiKey | None, Offers("SerpApi", web=True)] = Field(
+        None, validation_alias="SERPAPI_API_KEY"
+    )
     """Searches Google through SerpAPI."""
     serpapi_base_url: BaseUrl = Field("https://serpapi.com", validation_alias="SERPAPI_BASE_URL")
     """The address of SerpAPI."""
-    duckduckgo_url: BaseUrl = "https://html.duckduckgo.com"
+    duckduckgo_url: Annotated[BaseUrl, Offers("DuckDuckGo", web=True)] = "https://html.duckduckgo.com"
     """The address of DuckDuckGo's HTML search."""
-    arxiv_url: BaseUrl = "https://export.arxiv.org"
+    arxiv_url: Annotated[BaseUrl, Offers("Arxiv")] = "https://export.arxiv.org"
     """The address of arXiv's API."""
-    wikipedia_url: BaseUrl = "https://{language}.wikipedia.org"
+    wikipedia_url: Annotated[BaseUrl, Offers("Wikipedia")] = "https://{language}.wikipedia.org"
     """The address of Wikipedia; `{language}` stands for the query's language."""
-    web_search: Annotated[tuple[WebService, ...], NoDecode, CommaSeparated] = ()
+    web_search: Annotated[tuple[str, ...], NoDecode, CommaSeparated] = ()
     """The services behind `web`, in order, from tavily, searxng, serpapi and duckduckgo. Default: those configured."""
     web_mode: Literal["fallback", "merge"] = "fallback"
     """`fallback` asks the next service when one fails or finds nothing; `merge` asks all side by side."""
@@ -75,18 +95,22 @@ class SearchSettings(Group):
     """An email address or URL for the User-Agent header. Wikipedia asks for one, and limits clients with none."""
 
     @property
-    def web_services(self) -> tuple[WebService, ...]:
-        """The services that the operator chose, in order."""
-        return self.web_search or self._configured_services
+    def services(self) -> dict[str, Offers]:
+        """Those that have what they need, by name."""
+        return {offer.name: offer for field, offer in self._offers().items() if getattr(self, field)}
 
     @property
-    def _configured_services(self) -> tuple[WebService, ...]:
-        given: dict[WebService, object] = {
-            "tavily": self.tavily_api_key or self.tavily_base_url,
-            "searxng": self.searxng_url,
-            "serpapi": self.serpapi_api_key,
-        }
-        return tuple(service for service, setting in given.items() if setting)
+    def web_services(self) -> tuple[str, ...]:
+        """Those that the operator chose, in order. One that works with no setting is used only when it is listed."""
+        optional = (field for field, about in type(self).model_fields.items() if about.default is None)
+        offers = (self._offers().get(field) for field in optional if getattr(self, field))
+        return self.web_search or tuple(dict.fromkeys(offer.name for offer in offers if offer and offer.web))
+
+    @classmethod
+    def _offers(cls) -> dict[str, Offers]:
+        """By the setting that each marks."""
+        fields = cls.model_fields.items()
+        return {field: mark for field, about in fields for mark in about.metadata if isinstance(mark, Offers)}
 
     @field_validator("mcp_servers")
     @classmethod
@@ -97,7 +121,16 @@ class SearchSettings(Group):
 
     @model_validator(mode="after")
     def _listed_services_are_configured(self) -> Self:
+        web = {field: offer.name for field, offer in self._offers().items() if offer.web}
         for service in self.web_search:
-            if service in _NEEDED_FOR and service not in self._configured_services:
-                raise ValueError(f"RESEARCH_WEB_SEARCH lists {service}, but {_NEEDED_FOR[service]} is not set")
+            if not (field := next((field for field, name in web.items() if name == service), None)):
+                raise ValueError(
+                    f"RESEARCH_WEB_SEARCH may list only {', '.join(map(repr, dict.fromkeys(web.values())))}"
+                )
+            if service not in self.services:
+                variable = type(self).model_fields[field].validation_alias or f"RESEARCH_{field.upper()}"
+                raise ValueError(f"RESEARCH_WEB_SEARCH lists {service}, but {variable} is not set")
         return self
+
+
+BUILT_IN_PROVIDERS = ("web", "docs", *(offer.name for offer in SearchSettings._offers().values() if not offer.web))

@@ -1,10 +1,17 @@
+from pathlib import Path
+from typing import Annotated
+
 import pytest
 
 from app.documents.library import open_library
 from app.domain.errors import BudgetSpent, InvalidInput, ProviderError
 from app.domain.request import ResearchRequest
 from app.domain.sources import Query
+from app.providers import services
+from app.providers.catalog import open_catalog
+from app.providers.services import searxng
 from app.settings import load_settings
+from app.settings.search import Offers, SearchSettings
 
 TEXT = "The barrage at La Rance has produced tidal power since 1966."
 
@@ -131,3 +138,17 @@ async def test_a_probe_tries_one_service_with_no_fallback(catalog_with, two_serv
     with pytest.raises(ProviderError, match="TAVILY_API_KEY"):
         await probes["tavily"].search(Query("tides"))
     assert other_site.visits == []
+
+
+async def test_a_new_service_takes_one_file_and_one_setting(library, meter, site, tmp_path, monkeypatch):
+    source = Path(searxng.__file__).read_text().replace("Searxng", "Gazette").replace("searxng_url", "gazette_url")
+    (tmp_path / "gazette.py").write_text(source)
+    monkeypatch.setattr(services, "__path__", [*services.__path__, str(tmp_path)])
+
+    class Extended(SearchSettings):
+        gazette_url: Annotated[str | None, Offers("Gazette", web=True)] = None
+
+    site.on("/search", listing(site, "a"))
+    async with open_catalog(Extended(gazette_url=site.url), library) as catalog:
+        provider = await catalog.provider("acme", ResearchRequest(query="?"), meter)
+        assert found(await provider.search(Query("tides"))) == [("gazette", "a")]

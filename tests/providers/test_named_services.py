@@ -8,6 +8,7 @@ import pytest
 
 from app.domain.errors import ProviderError
 
+WIKIPEDIA, CONTACT = {"providers": ["wikipedia"]}, "ops@example.org"
 PAPER = """<entry><id>http://arxiv.org/abs/2403.00001v2</id><published>2024-03-05T10:00:00Z</published>
 <title>Tidal Arrays
   at Scale</title><summary>  We model arrays of
@@ -32,12 +33,19 @@ async def test_an_arxiv_result_is_the_abstract_with_a_link_to_the_paper(searcher
     )
 
 
-async def test_arxiv_is_asked_once_in_three_seconds(searcher, site):
-    site.on("/api/query", feed())
+async def test_arxiv_is_asked_again_after_a_406_and_never_within_three_seconds(searcher, site):
+    site.on("/api/query", status=406)
+    site.on("/api/query", feed(PAPER))
     search = await searcher({"providers": ["arxiv"]})
     start = time.monotonic()
-    assert [results.pages for results in await asyncio.gather(search(), search())] == [[], []]
+    assert (await search()).pages
     assert site.visits[1].at - start >= 3
+
+
+async def test_arxiv_gets_names_and_versions_whole(searcher, site):
+    site.on("/api/query", feed())
+    await (await searcher({"providers": ["arxiv"]}))("GPT-4.5 C++ in the US, and C#.")
+    assert site.visits[0].params["search_query"] == 'all:"gpt-4.5" OR all:"c++" OR all:us OR all:"c#"'
 
 
 async def test_an_arxiv_error_entry_is_not_a_paper(searcher, site):
@@ -53,7 +61,7 @@ async def test_wikipedia_is_searched_in_the_query_s_language_and_told_who_asks(s
         {"index": 1, "title": "La Rance", "fullurl": site.article("/wiki/Rance", article), "extract": "Uma usina."},
     ]
     site.on("/pt/w/api.php", {"batchcomplete": True, "query": {"pages": pages}})
-    search = await searcher({"providers": ["wikipedia"]}, contact="ops@example.org")
+    search = await searcher(WIKIPEDIA, contact=CONTACT)
     found = (await search("Quais são as maiores usinas de energia das marés?")).pages
     assert [(page.text, page.type) for page in found] == [
         (article, "wikipedia"),
@@ -64,7 +72,7 @@ async def test_wikipedia_is_searched_in_the_query_s_language_and_told_who_asks(s
 
 async def test_wikipedia_is_asked_for_any_word_when_no_article_has_them_all(searcher, site):
     site.on("/en/w/api.php", {"batchcomplete": True})
-    assert (await (await searcher({"providers": ["wikipedia"]}))("the power of the tides")).pages == []
+    assert (await (await searcher(WIKIPEDIA, contact=CONTACT))("the power of the tides")).pages == []
     assert [visit.params["gsrsearch"] for visit in site.visits] == ["the power of the tides", "power OR tides"]
 
 
@@ -72,5 +80,14 @@ async def test_a_wikipedia_error_is_retried_only_when_it_says_that_it_is_busy(se
     site.on("/en/w/api.php", {"error": {"code": "ratelimited", "info": "Slow down"}})
     site.on("/en/w/api.php", {"error": {"code": "badvalue", "info": "Unrecognized value"}})
     with pytest.raises(ProviderError, match="Unrecognized value"):
-        await (await searcher({"providers": ["wikipedia"]}))("the power of the tides")
+        await (await searcher(WIKIPEDIA, contact=CONTACT))("the power of the tides")
     assert len(site.visits) == 2
+
+
+async def test_wikipedia_is_asked_far_less_often_when_there_is_no_contact(searcher, site):
+    site.on("/en/w/api.php", {"batchcomplete": True})
+    search = await searcher(WIKIPEDIA)
+    await search("tides")
+    with pytest.raises(TimeoutError):
+        await asyncio.wait_for(search("waves"), 1)
+    assert len(site.visits) == 1

@@ -35,7 +35,7 @@ async def test_one_call_brings_the_pages_with_their_text(tavily, site):
     assert (page.title, page.text, page.provider, page.published_at) == ("La Rance", TEXT, "tavily", date(2024, 3, 5))
     [visit] = site.visits
     assert visit.headers["Authorization"] == f"Bearer {KEY}"
-    assert visit.json["include_raw_content"] == "markdown"
+    assert (visit.json["include_raw_content"], visit.json["include_published_date"]) == ("markdown", True)
 
 
 async def test_topic_domains_and_date_are_sent_within_the_service_s_limits(tavily, site):

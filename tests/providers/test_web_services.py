@@ -108,13 +108,22 @@ async def test_with_nothing_configured_duckduckgo_alone_is_asked(searcher, site)
     assert [visit.form["q"] for visit in site.visits_to("/html/")] == ["tidal power -site:ads.example"]
 
 
-async def test_duckduckgo_tells_finding_nothing_from_being_blocked(searcher, site):
-    site.on("/html/", duckduckgo_page())
-    site.on("/html/", "<html>Select all squares containing a duck</html>", 202)
-    search = await searcher(search_timeout=0.5)
-    assert (await search()).pages == []
-    with pytest.raises(ProviderError, match=r"DuckDuckGo is limiting requests.*TAVILY_API_KEY"):
-        await search()
+@pytest.mark.parametrize(
+    ("page", "status"),
+    [("<html>Too many</html>", 202), ("", 403), ('<form action="/anomaly.js" id="challenge-form">Ducks</form>', 200)],
+)
+async def test_a_block_by_duckduckgo_is_a_failure_after_which_it_is_left_alone(searcher, site, page, status):
+    site.on("/html/", page, status)
+    search = await searcher()
+    for _ in range(2):
+        with pytest.raises(ProviderError, match=r"DuckDuckGo has blocked.*TAVILY_API_KEY"):
+            await search()
+    assert len(site.visits) == 1
+
+
+async def test_duckduckgo_finding_nothing_is_no_block_whatever_the_query(searcher, site):
+    site.on("/html/", duckduckgo_page().replace("<body>", '<body><input value="id=challenge-form">'))
+    assert (await (await searcher())("id=challenge-form")).pages == []
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ _PROFILE = Profile(
     when_refused="it blocks addresses that ask too often, so try later",
     concurrency=1,
     seconds_between_calls=3,
+    throttles_with=406,
 )
 _ATOM = "{http://www.w3.org/2005/Atom}"
 _MAX_AUTHORS = 10

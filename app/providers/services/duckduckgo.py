@@ -1,8 +1,10 @@
 """DuckDuckGo's HTML search, which needs no key."""
 
 import asyncio
+import re
 from math import ceil
 
+from app.domain.errors import ProviderError
 from app.domain.sources import Query
 from app.providers.hits import Hit
 from app.providers.services.endpoint import Endpoint, Profile
@@ -17,7 +19,9 @@ _PROFILE = Profile(
     seconds_between_calls=0.75,
 )
 _NO_REGION = "wt-wt"
-_CHALLENGE = 202  # its answer to a client that asks too often
+_BLOCKED = (202, 403)
+_CAPTCHA = re.compile(r"""<form[^>]*\bid=["']?challenge-form""")  # which can come with a 200
+_BLOCK_SECONDS = 600  # a block lifts only after a time with no requests, so trying again prolongs it
 
 
 class DuckDuckGo:
@@ -43,8 +47,9 @@ class DuckDuckGo:
             raise TimeoutError from None
         except DDGSException:
             raise ConnectionError("the connection failed") from None
-        if response.status_code == _CHALLENGE:
-            raise self.endpoint.refusal(429, _PROFILE.when_refused)
+        if response.status_code in _BLOCKED or _CAPTCHA.search(response.text):
+            message = f"DuckDuckGo has blocked this address, or wants a CAPTCHA solved; {_PROFILE.when_refused}."
+            raise self.endpoint.rest(_BLOCK_SECONDS, ProviderError(message))
         if response.status_code != 200:
             raise self.endpoint.refusal(response.status_code)
         if not response.text.strip():

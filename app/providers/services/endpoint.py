@@ -38,6 +38,7 @@ class Profile:
     when_refused: str
     concurrency: int = 200
     seconds_between_calls: float = 0
+    throttles_with: int = 429
 
 
 class Transient(ProviderError):
@@ -63,6 +64,7 @@ class Endpoint:
         self._keys = [key] if key else []
         self._slots = asyncio.Semaphore(profile.concurrency)
         self._not_before = 0.0
+        self._resting: tuple[float, str] = (0, "")  # until when, and why
         self._user_agent = user_agent(settings.contact)
 
     @cached_property
@@ -101,11 +103,16 @@ class Endpoint:
             return ProviderError(f"{profile.label} refused the search ({detail}); {profile.when_refused}.")
         if status in (404, 405):
             return ProviderError(f"{profile.label} is not at that address ({detail}); check {profile.url_setting}.")
-        if status == 429:
+        if status in (429, profile.throttles_with):
             return Transient(f"{profile.label} is limiting requests ({detail}).", wait)
         if status == 408 or status >= 500:
             return Transient(f"{profile.label} is failing ({detail}).", wait)
         return ProviderError(f"{profile.label} rejected the search ({detail}).")
+
+    def rest(self, seconds: float, refusal: ProviderError) -> ProviderError:
+        """For so long, every call fails with this refusal and sends nothing."""
+        self._resting = time.monotonic() + seconds, refusal.message
+        return refusal
 
     async def _check(self, response: httpx.Response) -> None:
         if response.status_code == 200 or response.has_redirect_location:
@@ -137,6 +144,9 @@ class Endpoint:
         async with self._slots:
             while (wait := self._not_before - time.monotonic()) > 0:
                 await asyncio.sleep(wait)
+            until, why = self._resting
+            if time.monotonic() < until:
+                raise ProviderError(why)
             self._hold(self._profile.seconds_between_calls)
             yield
 

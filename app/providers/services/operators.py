@@ -12,6 +12,7 @@ from app.text.terms import terms
 Period = Literal["day", "month", "year"]
 
 _DAYS_IN: dict[Period, int] = {"day": 1, "month": 28, "year": 365}
+_WORD = re.compile(r"\w+(?:[-.'&]\w+)*[+#]*")
 _MAX_QUERY_CHARS = 300
 _MAX_KEYWORDS = 12
 _MAX_SITES = 8  # engines ignore the end of a long query; past this, the filter in code does the work alone
@@ -35,6 +36,7 @@ def period_since(start: date | None) -> Period | None:
 
 
 def keywords(query: Query) -> list[str]:
-    """The query's content words, with nothing that an engine would read as syntax."""
-    words = dict.fromkeys(re.findall(r"\w+", shorten(query.text, _MAX_QUERY_CHARS).lower()))
-    return [word for word in words if terms(word)][:_MAX_KEYWORDS]
+    """The query's content words. A name such as GPT-4.5 stays whole, in quotes so that none of it reads as syntax."""
+    words = _WORD.findall(shorten(query.text, _MAX_QUERY_CHARS))
+    content = dict.fromkeys(word.lower() for word in words if terms(word) or word.endswith(("+", "#")))
+    return [word if word.isalnum() else f'"{word}"' for word in content][:_MAX_KEYWORDS]

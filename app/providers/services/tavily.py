@@ -71,6 +71,7 @@ class Tavily:
                 topic=query.topic,
                 max_results=min(query.limit, _MAX_RESULTS),
                 include_raw_content="markdown",
+                include_published_date=True,  # unasked, it dates only news
                 include_domains=list(query.allowed_domains) or None,
                 exclude_domains=list(query.excluded_domains) or None,
                 start_date=query.published_after.isoformat() if query.published_after else None,

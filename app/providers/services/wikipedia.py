@@ -1,5 +1,7 @@
 """Wikipedia, in the query's language. Articles are fetched as pages, since the API's extracts leave out tables."""
 
+from dataclasses import replace
+
 from pydantic import AliasPath, BaseModel, Field
 
 from app.domain.errors import ProviderError
@@ -17,8 +19,10 @@ _PROFILE = Profile(
     url_setting="RESEARCH_WIKIPEDIA_URL",
     when_refused="set RESEARCH_CONTACT to an email address or URL, as its User-Agent policy asks",
     concurrency=1,
-    seconds_between_calls=0.2,
 )
+# Wikimedia's limits, which count all its sites together.
+_ANONYMOUS_CALLS_A_MINUTE = 10
+_IDENTIFIED_CALLS_A_MINUTE = 200
 _MAX_QUERY_CHARS = 300
 _MAX_EXTRACTS = 20
 _BUSY = ("ratelimited", "maxlag", "cirrussearch-too-busy-error", "cirrussearch-backend-error")
@@ -54,7 +58,8 @@ class _Reply(BaseModel):
 class Wikipedia:
     def __init__(self, settings: SearchSettings) -> None:
         self._url = f"{settings.wikipedia_url}/w/api.php"
-        self.endpoint = Endpoint(_PROFILE, settings)
+        allowed = _IDENTIFIED_CALLS_A_MINUTE if settings.contact else _ANONYMOUS_CALLS_A_MINUTE
+        self.endpoint = Endpoint(replace(_PROFILE, seconds_between_calls=60 / allowed), settings)
 
     async def find(self, query: Query) -> list[Hit]:
         url = self._url.replace("{language}", detect_language(query.text).partition("-")[0])
