@@ -4,8 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import aclosing
 
-from app.analysts.client import ModelClient, Models
-from app.analysts.client.unmetered import Unmetered
+from app.analysts.client import ModelClient, Models, Unmetered
 from app.analysts.model import ModelAnalyst
 from app.domain.errors import ModelError, ResearchError
 from app.domain.judgements import Excerpt

@@ -10,7 +10,7 @@ from typing import Literal
 
 import typer
 
-from app.analysts.client import Models
+from app.analysts.client import Models, probe
 from app.cli.terminal import counted, one_line
 from app.cli.trial import try_pdf
 from app.documents.library import open_library
@@ -78,7 +78,7 @@ async def _model_checks(settings: Settings, stack: AsyncExitStack) -> Checks:
     for role in ROLES:
         sharing.setdefault((models.primary[role], models.fallback.get(role)), []).append(role)
     return {
-        "model" if len(sharing) == 1 else f"model ({', '.join(roles)})": models.probe(roles[0])
+        "model" if len(sharing) == 1 else f"model ({', '.join(roles)})": probe(models, roles[0])
         for roles in sharing.values()
     }
 

@@ -4,10 +4,23 @@ It understands nothing, so it measures cost, time and fault handling, never the 
 `python -m evals.standin` runs it as a process.
 """
 
-from evals.standin.calls import Call, Meter, Response, Totals
-from evals.standin.chat import completion
+from evals.standin.calls import Call, Chunk, Meter, Response, Totals
+from evals.standin.chat import chunks, completion
 from evals.standin.corpus import PAGES, Article, Corpus
 from evals.standin.rules import Rule
 from evals.standin.server import StandIn
 
-__all__ = ["PAGES", "Article", "Call", "Corpus", "Meter", "Response", "Rule", "StandIn", "Totals", "completion"]
+__all__ = [
+    "PAGES",
+    "Article",
+    "Call",
+    "Chunk",
+    "Corpus",
+    "Meter",
+    "Response",
+    "Rule",
+    "StandIn",
+    "Totals",
+    "chunks",
+    "completion",
+]

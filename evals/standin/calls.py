@@ -2,12 +2,23 @@
 
 import json
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
 Route = Literal["chat", "search", "page", "other"]
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """One server-sent event. `data` is sent as it is when it is text, and as JSON otherwise; None cuts the line."""
+
+    data: Any
+    seconds: float = 0  # after the stream's start, at time scale 1
+
+    def encoded(self) -> bytes:
+        return f"data: {self.data if isinstance(self.data, str) else json.dumps(self.data)}\n\n".encode()
 
 
 @dataclass(frozen=True)
@@ -18,6 +29,7 @@ class Response:
     status: int = 200
     headers: Mapping[str, str] = field(default_factory=dict)
     seconds: float = 0  # the latency at time scale 1
+    stream: Sequence[Chunk] = ()  # sent after that latency, in place of the body
 
     def encoded(self) -> tuple[str, bytes]:
         if isinstance(self.body, bytes):

@@ -8,9 +8,10 @@ from collections.abc import Callable
 from typing import Any
 from uuid import uuid4
 
-from evals.standin.calls import Call, Response, refusal
+from evals.standin.calls import Call, Chunk, Response, refusal
 
 CHARS_PER_TOKEN = 4
+CHARS_PER_CHUNK = 4
 FIRST_TOKEN_SECONDS = 0.5
 INPUT_TOKENS_PER_SECOND = 10_000
 OUTPUT_TOKENS_PER_SECOND = 80
@@ -30,7 +31,24 @@ def answer_chat(call: Call, respond: Responder | None) -> Response:
     body = completion(reply, call.request)
     call.input_tokens, call.output_tokens = body["usage"]["prompt_tokens"], body["usage"]["completion_tokens"]
     reading, writing = call.input_tokens / INPUT_TOKENS_PER_SECOND, call.output_tokens / OUTPUT_TOKENS_PER_SECOND
+    if call.request.get("stream"):
+        with_usage = bool(call.request.get("stream_options", {}).get("include_usage"))
+        return Response(body, seconds=FIRST_TOKEN_SECONDS + reading, stream=chunks(body, with_usage=with_usage))
     return Response(body, seconds=FIRST_TOKEN_SECONDS + reading + writing)
+
+
+def chunks(body: Json, *, with_usage: bool = True) -> list[Chunk]:
+    """A completion of text as a stream, a token at a time."""
+    head = {name: body[name] for name in ("id", "created", "model")} | {"object": "chat.completion.chunk"}
+    text, reason = body["choices"][0]["message"]["content"] or "", body["choices"][0]["finish_reason"]
+
+    def chunk(delta: Json, written: int, finish_reason: str | None = None) -> Chunk:
+        choice = {"index": 0, "delta": delta, "finish_reason": finish_reason}
+        return Chunk(head | {"choices": [choice]}, written / CHARS_PER_TOKEN / OUTPUT_TOKENS_PER_SECOND)
+
+    words = [chunk({"content": text[at : at + CHARS_PER_CHUNK]}, at) for at in range(0, len(text), CHARS_PER_CHUNK)]
+    usage = [Chunk(head | {"choices": [], "usage": body["usage"]})] if with_usage else []
+    return [chunk({"role": "assistant"}, 0), *words, chunk({}, len(text), reason), *usage, Chunk("[DONE]")]
 
 
 def completion(reply: str | Json, request: Json | None = None) -> Json:

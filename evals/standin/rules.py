@@ -2,12 +2,12 @@
 
 import asyncio
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from http import HTTPStatus
 from typing import Any
 
-from evals.standin.calls import Call, Response, Route, refusal
+from evals.standin.calls import Call, Chunk, Response, Route, refusal
 
 
 @dataclass
@@ -23,6 +23,7 @@ class Rule:
     status: int | None = None
     headers: dict[str, str] = field(default_factory=dict)
     body: Any = None  # as for `Response`; an error status has a default
+    stream: Sequence[Chunk] = ()
     hang: bool = False  # until `release()`
     drop: bool = False  # close the connection with no answer
 
@@ -57,6 +58,8 @@ class Rule:
             self._released.wait()
         if self.drop:
             return None
+        if self.stream:
+            return Response(None, stream=self.stream)
         if self.status is None and self.body is None:
             return usual()
         status = self.status or HTTPStatus.OK

@@ -109,21 +109,43 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         headers = {name.lower(): value for name, value in self.headers.items()}
         body = self.rfile.read(int(headers.get("content-length", 0)))
-        if response := self.standin.answer(Call(self.command, self.path, headers, body)):
-            self._send(response)
-        else:
+        call = Call(self.command, self.path, headers, body)
+        response = self.standin.answer(call)
+        if response is None:
             self.close_connection = True
+        elif response.stream:
+            self._stream(response)
+            call.end = time.monotonic()
+        else:
+            self._send(response)
 
-    do_GET = do_POST
+    do_GET = do_PATCH = do_POST
 
     def _send(self, response: Response) -> None:
         media_type, body = response.encoded()
-        headers = {"content-type": media_type, "content-length": str(len(body))}
+        self._begin(response, {"content-type": media_type, "content-length": str(len(body))})
+        self.wfile.write(body)
+
+    def _stream(self, response: Response) -> None:
+        self._begin(response, {"content-type": "text/event-stream", "transfer-encoding": "chunked"})
+        start, due = time.monotonic(), bytearray()
+        for chunk in response.stream:
+            if (early := start + chunk.seconds * self.standin.time_scale - time.monotonic()) > 0 or chunk.data is None:
+                self.wfile.write(due)
+                due.clear()
+                time.sleep(max(early, 0))
+            if chunk.data is None:
+                self.close_connection = True
+                return
+            event = chunk.encoded()
+            due += b"%x\r\n%s\r\n" % (len(event), event)
+        self.wfile.write(due + b"0\r\n\r\n")
+
+    def _begin(self, response: Response, headers: dict[str, str]) -> None:
         self.send_response(response.status)
         for name, value in (headers | {name.lower(): value for name, value in response.headers.items()}).items():
             self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(body)
 
     def log_message(self, format: str, *args: Any) -> None:
         """The meter is the log."""

@@ -1,7 +1,7 @@
-"""Asks any OpenAI-compatible endpoint for a typed reply, within its window and the run's budget."""
+"""Asks any OpenAI-compatible endpoint for a typed reply or for prose, within its window and the run's budget."""
 
-from app.analysts.client.call import Answer, Call
-from app.analysts.client.client import ModelClient
-from app.analysts.client.models import Models
+from app.analysts.client.call import Answer, Call, OnText, Room, TextCall, Written
+from app.analysts.client.client import ModelClient, Unmetered, probe
+from app.analysts.client.endpoint import Models
 
-__all__ = ["Answer", "Call", "ModelClient", "Models"]
+__all__ = ["Answer", "Call", "ModelClient", "Models", "OnText", "Room", "TextCall", "Unmetered", "Written", "probe"]

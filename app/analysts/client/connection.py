@@ -1,29 +1,33 @@
-"""The edge to langchain-openai and the OpenAI SDK. Importing it takes seconds, so only `Server` does, when needed."""
+"""The edge to the OpenAI SDK. Importing it takes a second or two, so only `Server` does, when needed."""
 
 import asyncio
 import json
 import re
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+import time
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from functools import cache
 from ssl import SSLContext
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 import httpx2
+import langsmith
 import openai
-from langchain_core.messages import AIMessage
-from langchain_openai import ChatOpenAI
+from langsmith.utils import tracing_is_enabled
 from pydantic import SecretStr
 
+from app.analysts.client.call import OnText
 from app.analysts.client.faults import Cause, Fault, diagnose
-from app.analysts.client.wire import Completion, Request
+from app.analysts.client.wire import Arrival, Completion, ErrorInReply, Request
 from app.domain.strings import storable
 from app.net import retry_after
 
 CONNECT_SECONDS = 5
 LIST_SECONDS = 10
 MAX_DETAIL_CHARS = 600
+STREAM_PAUSE_SECONDS = 0.25
+CAUGHT_UP_SECONDS = 0.003  # a chunk that takes longer had not yet arrived
 
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
 _MASKED_KEY = re.compile(r"\b(?:sk-[\w*.-]{8,}|[\w-]{1,12}\*{3,}[\w-]*)")
@@ -38,61 +42,123 @@ class Connection:
         key = api_key.get_secret_value() if api_key else ""
         # A placeholder such as "x" is no secret, and taking it out would garble every message.
         self._secrets = [text for text in (key, unquote(url.password or ""), *query.values()) if len(text) >= 6]
-        self._http = openai.DefaultAsyncHttpxClient(verify=_tls())
-        self._chat = ChatOpenAI(
+        self._sdk = openai.AsyncOpenAI(
             base_url=url._replace(query="").geturl(),
             default_query=query,
-            api_key=SecretStr(key or "no-key"),  # given none, the SDK would send OPENAI_API_KEY to any endpoint
-            http_async_client=self._http,
-            http_client=openai.DefaultHttpxClient(verify=_tls()),  # never used, but it would build one anyway
-            http_socket_options=(),  # others would make it ignore the proxy variables
+            api_key=key or "no-key",  # given none, the SDK would send OPENAI_API_KEY to any endpoint
+            http_client=openai.DefaultAsyncHttpxClient(verify=_tls()),
             timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
             max_retries=0,
-            use_responses_api=False,
-            disable_streaming=True,
         )
 
-    async def complete(self, request: Request) -> Completion:
-        # Passed as `extra_body`, a format is sent as it is, and a cut-off reply comes back with its usage.
-        async with self._translating(request.timeout):
-            message = await self._chat.ainvoke(request.messages, model=request.model, extra_body=request.parameters)
-            return _completion(message)
+    async def complete(self, request: Request, on_text: OnText) -> Completion:
+        if not tracing_is_enabled():
+            return await self._complete(request, on_text)
+        about = {"ls_provider": "openai", "ls_model_name": request.model}
+        inputs = {"messages": request.messages, **request.parameters}
+        async with langsmith.trace(request.step, "llm", inputs=inputs, metadata=about) as run:
+            completion = await self._complete(request, on_text)
+            read, written = completion.input_tokens or 0, completion.output_tokens or 0
+            usage = {"input_tokens": read, "output_tokens": written, "total_tokens": read + written}
+            run.end(outputs={"role": "assistant", "content": completion.text, "usage_metadata": usage})
+        return completion
 
     async def list_models(self) -> list[str]:
         async with self._translating(LIST_SECONDS):
-            return [model.id for model in (await self._chat.root_async_client.models.list()).data]
+            response = await self._sdk.get("/models", cast_to=httpx2.Response)
+        with self._parsing():
+            return [str(model["id"]) for model in response.json()["data"]]
 
     async def aclose(self) -> None:
-        await self._http.aclose()
+        await self._sdk.close()
+
+    async def _complete(self, request: Request, on_text: OnText) -> Completion:
+        # The SDK's typed methods would build an object of every chunk, at several times the cost of all the rest.
+        body = {"model": request.model, "messages": request.messages, **request.parameters}
+        async with self._translating(request.timeout) as deadline:
+            response = await self._sdk.post("/chat/completions", body=body, cast_to=httpx2.Response, stream=True)
+            try:
+                if "text/event-stream" in response.headers.get("content-type", ""):
+                    return await self._read_stream(response, on_text, deadline, request.timeout)
+                return self._read_whole(await response.aread())
+            finally:
+                await response.aclose()
+
+    def _read_whole(self, content: bytes) -> Completion:
+        arrival = Arrival()
+        with self._parsing():
+            if not (arrival.add(json.loads(content)) or arrival.finish_reason):
+                raise ValueError("it holds no message")
+            return arrival.completion(was_streamed=False)
+
+    async def _read_stream(
+        self, response: httpx2.Response, on_text: OnText, deadline: asyncio.Timeout, silence: float
+    ) -> Completion:
+        arrival = Arrival()
+        try:
+            async for _ in self._bursts(response, arrival):
+                deadline.reschedule(None)
+                await on_text(arrival.text)
+                # Chunks gather in the socket meanwhile. Waking for each one would cost more than reading it.
+                await asyncio.sleep(STREAM_PAUSE_SECONDS)
+                deadline.reschedule(asyncio.get_running_loop().time() + silence)
+        except httpx2.TransportError:
+            if not arrival.finish_reason:  # or else only the usage is lost
+                raise
+        except Fault as fault:
+            fault.after_text = bool(arrival.text)
+            raise
+        with self._parsing():
+            return arrival.completion(was_streamed=True)
+
+    async def _bursts(self, response: httpx2.Response, arrival: Arrival) -> AsyncIterator[None]:
+        """Fill `arrival`, and yield whenever there are new words and nothing more is waiting to be read."""
+        is_done, has_waited, last = False, False, time.monotonic()
+        async for event in httpx2.EventSource(response):
+            has_waited |= time.monotonic() - last > CAUGHT_UP_SECONDS
+            is_done |= event.data == "[DONE]"
+            if is_done or not event.data:
+                continue
+            with self._parsing():
+                if event.event == "error":
+                    raise ErrorInReply(event.data)
+                has_news = arrival.add(json.loads(event.data))
+            if has_news and has_waited and not arrival.finish_reason:
+                has_waited = False
+                yield
+            last = time.monotonic()
+        if not (is_done or arrival.finish_reason):
+            raise Fault(Cause.DROPPED, "the stream ended before the reply did")
 
     @asynccontextmanager
-    async def _translating(self, seconds: float) -> AsyncIterator[None]:
+    async def _translating(self, seconds: float) -> AsyncIterator[asyncio.Timeout]:
         """`from None`, because the SDK's errors hold the endpoint's words with any key still in them."""
         try:
-            async with asyncio.timeout(seconds):  # the SDK's own timeout starts again with every byte
-                yield
+            async with asyncio.timeout(seconds) as deadline:  # the SDK's own timeout starts again with every byte
+                yield deadline
         except TimeoutError:
             raise Fault(Cause.TIMEOUT, f"no reply within {seconds:g} seconds") from None
-        except openai.APIConnectionError as error:
+        except (openai.APIConnectionError, httpx2.RequestError) as error:
             raise self._connection_fault(error) from None
         except openai.APIStatusError as error:
             raise diagnose(error.status_code, self._words(error.body), retry_after(error.response.headers)) from None
-        except (ValueError, TypeError, LookupError, AttributeError, openai.APIError) as error:
-            raise self._garbled(error) from None
+
+    @contextmanager
+    def _parsing(self) -> Iterator[None]:
+        try:
+            yield
+        except ErrorInReply as error:
+            body = error.args[0]
+            code = body.get("code") if isinstance(body, dict) else None
+            raise diagnose(code if isinstance(code, int) and code >= 400 else 200, self._words(body)) from None
+        except (ValueError, TypeError, LookupError, AttributeError) as error:
+            raise Fault(Cause.GARBLED, f"not a chat completion: {self._words(str(error))}") from None
 
     def _connection_fault(self, error: BaseException) -> Fault:
         while isinstance(error, openai.APIError) and error.__cause__:
             error = error.__cause__
         cause = Cause.UNREACHABLE if isinstance(error, _NEVER_SENT) else Cause.DROPPED
         return Fault(cause, self._words(str(error) or type(error).__name__))
-
-    def _garbled(self, error: Exception) -> Fault:
-        """An HTTP 200 that the library could not read. If it held an error object, that is the first argument."""
-        body = error.args[0] if error.args else None
-        if not isinstance(body, dict):
-            return Fault(Cause.GARBLED, f"not a chat completion: {self._words(str(error))}")
-        code = body.get("code")
-        return diagnose(code if isinstance(code, int) and code >= 400 else 200, self._words(body))
 
     def _words(self, body: Any) -> str:
         if isinstance(body, dict) and "message" in body:
@@ -108,20 +174,3 @@ class Connection:
 def _tls() -> SSLContext:
     """Loading the certificates is most of what a connection costs to set up."""
     return httpx2.create_ssl_context()
-
-
-def _completion(message: AIMessage) -> Completion:
-    arguments = [json.dumps(call["args"], ensure_ascii=False) for call in message.tool_calls]
-    arguments += [call["args"] or "" for call in message.invalid_tool_calls]
-    usage = message.response_metadata.get("token_usage") or {}
-    read, written, total = (int(usage.get(f"{kind}_tokens") or 0) for kind in ("prompt", "completion", "total"))
-    # Gemini leaves reasoning out of the completion's count, but not out of the total.
-    uncounted = max(0, total - read - written) if read and written else 0
-    return Completion(
-        text=arguments[0] if arguments else message.text,
-        finish_reason=message.response_metadata.get("finish_reason"),
-        refusal=message.additional_kwargs.get("refusal"),
-        input_tokens=read or None,
-        output_tokens=max(written, total - read if read else 0) or None,
-        reasoning_tokens=(usage.get("completion_tokens_details") or {}).get("reasoning_tokens") or uncounted,
-    )

@@ -4,13 +4,14 @@ import re
 import time
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Any
+from typing import Any, Generic, TypeVar
 from urllib.parse import urlsplit
 
 import structlog
 
+from app.analysts.client.call import Room
+from app.analysts.client.prompt import Prompt
 from app.analysts.client.reply import holds_reasoning
-from app.analysts.client.schema import ReplySchema
 from app.analysts.client.wire import Completion, Request
 from app.settings.models import ModelConfig
 
@@ -18,6 +19,7 @@ ROOM_TO_THINK = 8192
 MAX_ROOM_TO_THINK = 32_768
 SECONDS_TO_REPLY = 120
 SECONDS_TO_THINK = 300
+SLOW_TOKENS_PER_SECOND = 20
 TEMPERATURE = 0.2
 STEP_DOWN_SECONDS = 600  # a refusal may have been a passing fault, so the best form gets another chance
 SMALL_WINDOWS = (2048, 4096, 8192)
@@ -44,6 +46,34 @@ class Form(IntEnum):
     PROMPT = 3
 
 
+class Delivery(IntEnum):
+    """Ways to ask for prose, best first."""
+
+    STREAM_WITH_USAGE = 0
+    STREAM = 1
+    WHOLE = 2
+
+
+Way = TypeVar("Way", Form, Delivery)
+
+
+class Preference(Generic[Way]):
+    """The best way of asking that an endpoint is believed to take."""
+
+    def __init__(self, ideal: Way) -> None:
+        self._ideal: Way = ideal
+        self._lesser: Way = ideal
+        self._lesser_until = 0.0
+
+    @property
+    def best(self) -> Way:
+        return self._lesser if time.monotonic() < self._lesser_until else self._ideal
+
+    def worked(self, way: Way) -> None:
+        if way > self.best:
+            self._lesser, self._lesser_until = way, time.monotonic() + STEP_DOWN_SECONDS
+
+
 @dataclass
 class Dialect:
     """Shared by concurrent calls. What is learned twice, or late, does no harm."""
@@ -55,8 +85,8 @@ class Dialect:
     room_to_think: int
     limit_names: tuple[str, ...]
     ignores_schema: bool
-    lesser_form: Form = Form.JSON_SCHEMA
-    stepped_down_until: float = 0
+    form: Preference[Form] = field(default_factory=lambda: Preference(Form.JSON_SCHEMA))
+    delivery: Preference[Delivery] = field(default_factory=lambda: Preference(Delivery.STREAM_WITH_USAGE))
     usual_thinking: int = 0  # tokens; what a tight budget has to allow for
     refused: set[str] = field(default_factory=set)
 
@@ -76,16 +106,19 @@ class Dialect:
         )
 
     @property
-    def form(self) -> Form:
-        return self.lesser_form if time.monotonic() < self.stepped_down_until else Form.JSON_SCHEMA
+    def room(self) -> Room:
+        most = min(self.max_output_tokens, self.window // 2)
+        return Room(self.window, max(most - self.usual_thinking, most // 4))
 
-    def request(self, system: str, user: str, schema: ReplySchema, form: Form, output_tokens: int) -> Request:
-        messages = [("system", system), ("user", user)]
+    def request(self, step: str, prompt: Prompt, output_limit: int) -> Request:
+        messages = [{"role": "system", "content": prompt.system}, {"role": "user", "content": prompt.user}]
         if "system" in self.refused:
-            messages = [("user", f"{system}\n\n{user}")]
-        parameters = self._options(output_tokens) | _format(form, schema)
-        timeout = self.config.timeout or (SECONDS_TO_THINK if self.room_to_think else SECONDS_TO_REPLY)
-        return Request(self.model, messages, parameters, timeout)
+            messages = [{"role": "user", "content": f"{prompt.system}\n\n{prompt.user}"}]
+        parameters = self._options(output_limit) | {"stream": False} | prompt.parameters
+        timeout = SECONDS_TO_THINK if self.room_to_think else SECONDS_TO_REPLY
+        if not parameters["stream"]:
+            timeout = max(timeout, prompt.least_output_tokens // SLOW_TOKENS_PER_SECOND)
+        return Request(step, self.model, messages, parameters, output_limit, self.config.timeout or timeout)
 
     def learn_from_refusal(self, request: Request, words: str) -> bool:
         """Whether the endpoint's words name something in the request that the next one will do without."""
@@ -103,9 +136,7 @@ class Dialect:
             self.refused |= news
         return bool(named)
 
-    def learn_from_reply(self, stepped_down_to: Form, completion: Completion) -> None:
-        if stepped_down_to > self.form:
-            self.lesser_form, self.stepped_down_until = stepped_down_to, time.monotonic() + STEP_DOWN_SECONDS
+    def learn_from_reply(self, completion: Completion) -> None:
         self.usual_thinking = (self.usual_thinking + completion.reasoning_tokens) // 2
         thought_unseen = completion.is_cut_off and not completion.text.strip()
         if completion.reasoning_tokens or thought_unseen or holds_reasoning(completion.text):
@@ -114,7 +145,7 @@ class Dialect:
 
     def learn_from_silent_cut(self, request: Request, completion: Completion) -> bool:
         """Whether the server read only as much of the prompt as fills a small window, as Ollama does without a word."""
-        read, characters = completion.input_tokens or 0, sum(len(text) for _, text in request.messages)
+        read, characters = completion.input_tokens or 0, sum(len(each["content"]) for each in request.messages)
         window = next((size for size in SMALL_WINDOWS if abs(read - size) <= 8), None)
         if window is None or characters <= window * MOST_CHARS_PER_TOKEN:
             return False
@@ -136,20 +167,6 @@ class Dialect:
         return {name: value for name, value in options.items() if value is not None}
 
 
-def _format(form: Form, schema: ReplySchema) -> dict[str, Any]:
-    match form:
-        case Form.JSON_SCHEMA:
-            strict = {"name": schema.name, "strict": True, "schema": schema.value}
-            return {"response_format": {"type": "json_schema", "json_schema": strict}}
-        case Form.TOOL:
-            tool = {"type": "function", "function": {"name": schema.name, "parameters": schema.value}}
-            return {"tools": [tool], "tool_choice": {"type": "function", "function": {"name": schema.name}}}
-        case Form.JSON_OBJECT:
-            return {"response_format": {"type": "json_object"}}
-        case Form.PROMPT:
-            return {}
-
-
 def _lower_limit(request: Request, words: str) -> int | None:
-    sent = max(request.parameters.get(name, 0) for name in _LIMIT_NAMES)
+    sent = request.output_limit
     return max((number for number in map(int, re.findall(r"\d+", words)) if 512 <= number < sent), default=None)

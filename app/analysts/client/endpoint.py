@@ -1,20 +1,77 @@
-"""One model at one server, and what to tell the operator when it cannot be used."""
+"""The process's models: which endpoint serves each role, and what to tell the operator when one cannot be used."""
 
 import asyncio
 import time
+from contextlib import suppress
+from functools import cache
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
+from pydantic import SecretStr
+
+from app.analysts.client.call import OnText
 from app.analysts.client.dialect import Dialect
 from app.analysts.client.faults import Cause, Fault
-from app.analysts.client.prices import list_price
-from app.analysts.client.server import Server
+from app.analysts.client.wire import Completion, Request
 from app.domain.errors import ContentRefused, ModelError, ModelUnusable, ResearchError
-from app.domain.usage import Price
-from app.settings.models import ONLY_MODEL, OPENAI_URL, ModelConfig
+from app.domain.usage import ROLES, Price, Role
+from app.settings.models import ONLY_MODEL, OPENAI_URL, ModelConfig, ModelSettings
+
+if TYPE_CHECKING:
+    from app.analysts.client.connection import Connection
 
 DOWN_SECONDS = 60
+PRICE_SAMPLE_TOKENS = 1000  # few enough to stay in the lowest tier, as prompts here do
+
+
+class Server:
+    """One base URL and key: what all calls to it share."""
+
+    def __init__(self, base_url: str, api_key: SecretStr | None) -> None:
+        url = urlsplit(base_url)
+        self.address = f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"  # safe to show
+        self.has_answered = False  # until it has, a refused connection means a wrong URL rather than an outage
+        self._base_url = base_url
+        self._api_key = api_key
+        self._connection: Connection | None = None
+        self._opening = asyncio.Lock()
+        self._paused_until = 0.0
+
+    async def connection(self) -> "Connection":
+        async with self._opening:
+            if self._connection is None:
+                self._connection = await asyncio.to_thread(self._open)
+            return self._connection
+
+    async def send(self, request: Request, on_text: OnText) -> Completion | Fault:
+        try:
+            completion = await (await self.connection()).complete(request, on_text)
+        except Fault as fault:
+            return fault
+        self.has_answered = True
+        return completion
+
+    def pause(self, seconds: float) -> None:
+        """Hold back every call, since a rate limit counts them all."""
+        self._paused_until = max(self._paused_until, time.monotonic() + seconds)
+
+    async def wait_out_pause(self) -> None:
+        while (seconds := self._paused_until - time.monotonic()) > 0:
+            await asyncio.sleep(seconds)
+
+    async def aclose(self) -> None:
+        if self._connection:
+            await self._connection.aclose()
+
+    def _open(self) -> "Connection":
+        from app.analysts.client.connection import Connection
+
+        return Connection(self._base_url, self._api_key)
 
 
 class Endpoint:
+    """One model at one server."""
+
     def __init__(self, config: ModelConfig, server: Server, slots: asyncio.Semaphore, default: Price | None) -> None:
         self.config = config
         self.server = server
@@ -36,6 +93,11 @@ class Endpoint:
     @property
     def is_down(self) -> bool:
         return time.monotonic() < self._down_until
+
+    def describe(self) -> str:
+        price = self.price
+        cost = f"${price.input:g} in and ${price.output:g} out per million tokens" if price else "price unknown"
+        return f"{self.name} at {self.server.address} ({self.dialect.form.best.name.lower()}, {cost})"
 
     def gave_up_on(self, fault: Fault) -> None:
         if fault.is_outage:
@@ -100,3 +162,57 @@ class Endpoint:
             return names[0]
         listed = f"{len(names)} models, such as {', '.join(names[:8])}" if names else "no model"
         raise ModelUnusable(f"{self.server.address} lists {listed}. Set {variable('model')} to choose one.")
+
+
+class Models:
+    """Roles share an endpoint wherever they share their settings."""
+
+    def __init__(self, settings: ModelSettings) -> None:
+        self._stated_price = settings.stated_price
+        self._servers: dict[tuple[str, SecretStr | None], Server] = {}
+        self._slots: dict[tuple[str, str], asyncio.Semaphore] = {}
+        self._endpoints: list[Endpoint] = []
+        self.primary = {role: self._endpoint(settings.model_for(role)) for role in ROLES}
+        self.fallback = {role: self._endpoint(config) for role in ROLES if (config := settings.fallback_for(role))}
+
+    def price(self, role: Role) -> Price | None:
+        return self.primary[role].price
+
+    async def warm(self) -> None:
+        """Spend the seconds that the SDK takes to import now, rather than in the first run. Nothing is sent."""
+        for endpoint in self._endpoints:
+            await endpoint.load()
+
+    def serving(self, role: Role) -> Endpoint:
+        """The fallback during an outage, or every call would sit through the same retries."""
+        primary, fallback = self.primary[role], self.fallback.get(role)
+        return fallback if fallback and primary.is_down and not fallback.is_down else primary
+
+    async def aclose(self) -> None:
+        for server in self._servers.values():
+            await server.aclose()
+
+    def _endpoint(self, config: ModelConfig) -> Endpoint:
+        if known := next((endpoint for endpoint in self._endpoints if endpoint.config == config), None):
+            return known
+        url, key = config.base_url, config.api_key
+        server = self._servers.setdefault((url, key), Server(url, key))
+        slots = self._slots.setdefault((url, config.variable("concurrency")), asyncio.Semaphore(config.concurrency))
+        self._endpoints.append(Endpoint(config, server, slots, self._stated_price))
+        return self._endpoints[-1]
+
+
+@cache
+def list_price(model: str, base_url: str) -> Price | None:
+    """What that endpoint charges; for a gateway or another unknown one, what the model's maker does."""
+    from genai_prices import Usage, calc_price
+
+    sample = Usage(input_tokens=PRICE_SAMPLE_TOKENS, output_tokens=PRICE_SAMPLE_TOKENS)
+    per_million = 1_000_000 // PRICE_SAMPLE_TOKENS
+    for url in (base_url, None):
+        with suppress(LookupError):
+            cost = calc_price(sample, model, provider_api_url=url)
+            # An entry with no prices comes out as zero, which would pass for free.
+            if cost.total_price or model.endswith(":free"):
+                return Price(float(cost.input_price * per_million), float(cost.output_price * per_million))
+    return None

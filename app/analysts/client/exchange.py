@@ -1,146 +1,199 @@
-"""The attempts that one call makes at one endpoint, each paid for through the meter."""
+"""What one call says to a model, what it makes of the reply, and how it puts things when it has to ask again."""
 
-import asyncio
-from dataclasses import dataclass
-from typing import Generic
+from abc import ABC, abstractmethod
+from typing import Any, Generic, TypeVar
 
-import structlog
-
-from app.analysts.client.approach import Approach
-from app.analysts.client.call import Answer, Call, T
-from app.analysts.client.dialect import Form
-from app.analysts.client.endpoint import Endpoint
-from app.analysts.client.faults import Cause, Fault
-from app.analysts.client.patience import Patience
-from app.analysts.client.prompt import Prompt, fit
-from app.analysts.client.reply import Misshapen, Unfinished, WrongReply, read_reply
+from app.analysts.client.call import Answer, BaseCall, Call, OnText, T, TextCall, Written
+from app.analysts.client.dialect import Delivery, Dialect, Form
+from app.analysts.client.prompt import Prompt, PromptParts
+from app.analysts.client.reply import Misshapen, Unfinished, WrongReply, read_prose, read_reply
+from app.analysts.client.schema import Bounds, ReplySchema, schema_of
 from app.analysts.client.wire import Completion, Request
-from app.domain.errors import BudgetSpent, ContentRefused, UnusableReply
-from app.domain.ports import Meter
-from app.domain.usage import Estimate, Spent
-from app.text.length import estimate_tokens
 
-MAX_REPLIES = 3
+R = TypeVar("R")
 
-log = structlog.get_logger()
-
-
-@dataclass(frozen=True)
-class Attempt:
-    prompt: Prompt
-    form: Form
-    request: Request
-    output_limit: int
-    result: Completion | Fault
+HEADROOM_TOKENS = 400
+SMALLEST_WINDOW = 1024
+TOKENS_FOR_AN_ENTRY = 200  # of a list, with the lists inside it
+LAST_RESORT_CHARS = 120
 
 
-class Exchange(Generic[T]):
-    def __init__(self, call: Call[T], endpoint: Endpoint, meter: Meter) -> None:
-        self._call = call
-        self._endpoint = endpoint
-        self._meter = meter
-        self._patience = Patience()
-        self._approach = Approach(call, endpoint.dialect)
+class Exchange(ABC, Generic[R]):
+    """What is only suspected stays here, so that one odd reply or error does not change every later call."""
 
-    async def answer(self) -> Answer[T]:
-        await self._endpoint.prepare()
-        for number in range(1, MAX_REPLIES + 1):
-            attempt, completion = await self._complete()
-            try:
-                return Answer(self._read(completion), attempt.prompt.shown)
-            except WrongReply as error:
-                reason = self._correct(error, attempt, number)
-        failure = ContentRefused if completion.refusal else UnusableReply
-        raise failure(f"{self._endpoint.name} gave no usable reply in {MAX_REPLIES} tries: {reason.rstrip('.')}.")
+    def __init__(self, call: BaseCall, dialect: Dialect) -> None:
+        self.call = call
+        self._dialect = dialect
+        self._note = ""
+        self._cut_at = 0  # the highest output limit that proved too low
+        self._most_items: int | None = None
+        self._most_tokens: int | None = None
 
-    async def _complete(self) -> tuple[Attempt, Completion]:
-        """Try until the model replies, well or not."""
-        dialect = self._endpoint.dialect
-        while True:
-            attempt = await self._attempt()
-            if isinstance(attempt.result, Fault):
-                if not self._adapt(attempt, attempt.result):
-                    await self._wait(attempt.result)
-                continue
-            dialect.learn_from_reply(self._approach.least_form, attempt.result)
-            was_cut = dialect.learn_from_silent_cut(attempt.request, attempt.result)
-            if not (was_cut and dialect.window < attempt.prompt.window):
-                return attempt, attempt.result
+    @property
+    def window(self) -> int:
+        return min(self._dialect.window, self._most_tokens or self._dialect.window)
 
-    async def _attempt(self) -> Attempt:
-        # The slot comes before the reservation, so that a call in the queue holds none of the budget.
-        async with self._endpoint.slots:
-            await self._endpoint.server.wait_out_pause()
-            while True:
-                left = self._meter.left(self._call.stage).tokens
-                prompt = fit(self._approach.draft(), self._approach.window, left)
-                try:
-                    return await self._send(prompt, self._approach.form)
-                except BudgetSpent as error:
-                    # Calls beside this one may have spent what it was sized for, yet left enough for a smaller one.
-                    if error.reason == "deadline" or self._meter.left(self._call.stage).tokens == left:
-                        raise
+    @abstractmethod
+    def parts(self) -> PromptParts: ...
 
-    async def _send(self, prompt: Prompt, form: Form) -> Attempt:
-        call, endpoint = self._call, self._endpoint
-        tokens = prompt.input_tokens, prompt.output_tokens, prompt.least_output_tokens
-        async with self._meter.reserve(Estimate(call.role, call.stage, *tokens, endpoint.price)) as reservation:
-            limit = reservation.output_tokens
-            request = endpoint.dialect.request(prompt.system, prompt.user, self._approach.schema, form, limit)
-            result = await endpoint.server.send(request)
-            if isinstance(result, Completion):
-                reservation.settle(self._spent(prompt, limit, result))
-            elif not result.may_be_billed:
-                reservation.settle(None)
-        return Attempt(prompt, form, request, limit, result)
+    @abstractmethod
+    def step_down(self) -> bool:
+        """Move to a plainer way of asking than `parts` last gave, if there is one."""
 
-    def _spent(self, prompt: Prompt, limit: int, completion: Completion) -> Spent:
-        guess = limit if completion.is_cut_off else min(limit, estimate_tokens(completion.text))
-        read, written = completion.input_tokens or prompt.input_tokens, completion.output_tokens or guess
-        estimated = completion.input_tokens is None or (completion.output_tokens is None and guess > 0)
-        price = self._endpoint.price
-        return Spent(read, written, price.of(read, written) if price else None, estimated)
+    @abstractmethod
+    async def read(self, completion: Completion, prompt: Prompt) -> R:
+        """Raises WrongReply."""
 
-    def _adapt(self, attempt: Attempt, fault: Fault) -> bool:
-        """Whether the request can be changed so that it may pass."""
-        if fault.cause is Cause.TOO_LARGE:
-            return self._approach.shrink(attempt.prompt, fault.stated_window)
-        if fault.cause is Cause.BAD_REQUEST:
-            learned = self._endpoint.dialect.learn_from_refusal(attempt.request, fault.detail)
-            return learned or self._approach.step_down(attempt.form)
-        return False
+    @abstractmethod
+    def ask_again(self, error: WrongReply, request: Request, prompt: Prompt, number: int) -> None:
+        """Set up the attempt after reply `number`."""
 
-    async def _wait(self, fault: Fault) -> None:
-        server = self._endpoint.server
-        seconds = self._patience.wait_after(fault, server.has_answered)
-        if seconds is None:
-            self._endpoint.gave_up_on(fault)
-            raise self._endpoint.error(fault)
-        log.info("model_retry", role=self._call.role, seconds=round(seconds, 1), reason=fault.detail)
-        if fault.cause is Cause.SLOW_DOWN or fault.retry_after:
-            server.pause(seconds)
-        else:
-            await asyncio.sleep(seconds)
+    async def follow(self, text: str) -> None:
+        """Is given a streamed reply as it grows."""
 
-    def _read(self, completion: Completion) -> T:
-        if completion.finish_reason == "content_filter":
-            raise self._endpoint.error(Fault(Cause.FILTERED, "it stopped the reply"))
-        if completion.refusal:
-            raise WrongReply("it was a refusal")
+    def shrink(self, refused: Prompt, stated_window: int | None) -> bool:
+        """Send less than the prompt that was too large, if there is less to send."""
+        size = refused.input_tokens + refused.output_tokens
+        if stated_window and SMALLEST_WINDOW <= stated_window < min(size, refused.window):
+            self._dialect.window = min(self._dialect.window, stated_window)
+            return True
+        self._most_items = max(1, refused.shown * 2 // 3)
+        self._most_tokens = min(size, refused.window) * 2 // 3
+        return self._most_tokens >= SMALLEST_WINDOW // 2
+
+    def _parts(self, system: str, parameters: dict[str, Any], schema: str = "") -> PromptParts:
+        call, dialect = self.call, self._dialect
+        needed = max(call.output_tokens + dialect.usual_thinking, self._cut_at) * 5 // 4
+        wanted = max(2 * call.output_tokens + HEADROOM_TOKENS + dialect.room_to_think, 3 * self._cut_at, needed)
+        return PromptParts(
+            system=system,
+            head=call.head,
+            items=call.items[: self._most_items],
+            tail="\n\n".join(filter(None, (call.tail, self._note))),
+            parameters=parameters,
+            schema=schema,
+            needed=min(needed, dialect.max_output_tokens),
+            wanted=min(wanted, dialect.max_output_tokens),
+        )
+
+
+class JsonExchange(Exchange[Answer[T]]):
+    call: Call[T]
+
+    def __init__(self, call: Call[T], dialect: Dialect) -> None:
+        super().__init__(call, dialect)
+        self._form = Form.JSON_SCHEMA
+        self._spell_out_schema = False
+        self._bounds = Bounds()
+        if dialect.max_output_tokens < call.output_tokens:
+            self._tighten_bounds(dialect.max_output_tokens)
+
+    def parts(self) -> PromptParts:
+        self._form = max(self._form, self._dialect.form.best)
+        schema, system = schema_of(self.call.reply, self._bounds), self.call.system
+        beside = self._form in (Form.JSON_SCHEMA, Form.TOOL)
+        if self._spell_out_schema or self._dialect.ignores_schema or not beside:
+            system += f"\n\nReply with one JSON object and nothing else, in the schema {schema.name}:\n{schema.text}"
+        return self._parts(system, self._format(schema), schema.text if beside else "")
+
+    def step_down(self) -> bool:
+        if self._form is Form.PROMPT:
+            return False
+        self._form = Form(self._form + 1)
+        return True
+
+    async def read(self, completion: Completion, prompt: Prompt) -> Answer[T]:
+        self._dialect.form.worked(self._form)
         if completion.is_cut_off:  # even whole JSON in it may be a draft, from reasoning that never ended
-            raise Unfinished("it was cut off")
-        value = read_reply(completion.text, self._call.reply, self._approach.bounds.characters)
-        if self._call.accept and (complaint := self._call.accept(value)):
+            raise Unfinished
+        value = read_reply(completion.text, self.call.reply, self._bounds.characters)
+        if self.call.accept and (complaint := self.call.accept(value)):
             raise WrongReply(complaint)
-        self._endpoint.dialect.ignores_schema |= self._approach.spell_out_schema
-        return value
+        self._dialect.ignores_schema |= self._spell_out_schema
+        return Answer(value, prompt.shown)
 
-    def _correct(self, error: WrongReply, attempt: Attempt, number: int) -> str:
-        """Set up the next attempt, and say what was wrong with this one."""
+    def ask_again(self, error: WrongReply, request: Request, prompt: Prompt, number: int) -> None:
         if isinstance(error, Unfinished):
-            self._approach.make_room(attempt.output_limit, attempt.prompt.shown)
-            return f"it was cut off at a limit of {attempt.output_limit} tokens"
+            self._make_room(request.output_limit, prompt.shown)
+            return
         # Some endpoints take `response_format` without a word, and never show the schema to the model.
-        self._approach.spell_out_schema |= isinstance(error, Misshapen)
-        self._approach.complain(str(error), number)
-        return str(error)
+        self._spell_out_schema |= isinstance(error, Misshapen)
+        self._note = f"Reply {number} could not be used: {error.reason}. Answer again, as one JSON object."
+
+    def _format(self, schema: ReplySchema) -> dict[str, Any]:
+        match self._form:
+            case Form.JSON_SCHEMA:
+                strict = {"name": schema.name, "strict": True, "schema": schema.value}
+                return {"response_format": {"type": "json_schema", "json_schema": strict}}
+            case Form.TOOL:
+                tool = {"type": "function", "function": {"name": schema.name, "parameters": schema.value}}
+                return {"tools": [tool], "tool_choice": {"type": "function", "function": {"name": schema.name}}}
+            case Form.JSON_OBJECT:
+                return {"response_format": {"type": "json_object"}}
+            case Form.PROMPT:
+                return {}
+
+    def _make_room(self, cut_at: int, shown: int) -> None:
+        """Allow more after a cut-off reply. Where that has failed or cannot be done, also ask for less."""
+        if self._cut_at or cut_at >= min(self._dialect.max_output_tokens, self.window // 2):
+            words = min(cut_at, self.call.output_tokens) // 3
+            self._note = f"Your last reply was cut off for its length. Say less: about {words} words in all."
+            self._most_items = max(1, shown * 2 // 3)
+            self._tighten_bounds(cut_at)
+        else:
+            self._note = "Your last reply was cut off. Keep to the point, and finish the JSON."
+        self._cut_at = max(self._cut_at, cut_at)
+
+    def _tighten_bounds(self, output_limit: int) -> None:
+        """Lists first. Strings come last, since one that meets its bound loses its last sentence."""
+        entries = self._bounds.entries
+        if entries == 1:
+            self._bounds = Bounds(entries, LAST_RESORT_CHARS)
+        else:
+            self._bounds = Bounds(max(1, entries // 2 if entries else output_limit // TOKENS_FOR_AN_ENTRY))
+
+
+class TextExchange(Exchange[Written]):
+    call: TextCall
+
+    def __init__(self, call: TextCall, dialect: Dialect, on_text: OnText | None) -> None:
+        super().__init__(call, dialect)
+        self._on_text = on_text
+        self._passed_on = ""
+        self._delivery = Delivery.STREAM_WITH_USAGE
+
+    def parts(self) -> PromptParts:
+        self._delivery = max(self._delivery, self._dialect.delivery.best)
+        parameters: dict[str, Any] = {"stream": self._delivery is not Delivery.WHOLE}
+        if self._delivery is Delivery.STREAM_WITH_USAGE:
+            parameters["stream_options"] = {"include_usage": True}
+        return self._parts(self.call.system, parameters)
+
+    def step_down(self) -> bool:
+        if self._delivery is Delivery.WHOLE:
+            return False
+        self._delivery = Delivery(self._delivery + 1)
+        return True
+
+    async def follow(self, text: str) -> None:
+        prose = read_prose(text)
+        if self._on_text is not None and prose and prose != self._passed_on:
+            self._passed_on = prose
+            await self._on_text(prose)
+
+    async def read(self, completion: Completion, prompt: Prompt) -> Written:
+        self._dialect.delivery.worked(self._delivery if completion.was_streamed else Delivery.WHOLE)
+        text = read_prose(completion.text)
+        if not text:
+            raise Unfinished if completion.is_cut_off else WrongReply("it was empty")
+        if self.call.accept and not completion.is_cut_off and (complaint := self.call.accept(text)):
+            raise WrongReply(complaint)
+        await self.follow(completion.text)
+        return Written(text, prompt.shown, completion.is_cut_off)
+
+    def ask_again(self, error: WrongReply, request: Request, prompt: Prompt, number: int) -> None:
+        if isinstance(error, Unfinished):
+            self._note = "Your last reply was cut off before it began. Think less, and start writing sooner."
+            self._cut_at = max(self._cut_at, request.output_limit)
+        else:
+            self._note = f"Reply {number} could not be used: {error.reason}. Write it again."

@@ -21,15 +21,16 @@ class Cause(Enum):
     WRONG_URL = auto()
 
 
-@dataclass
+@dataclass(eq=False)
 class Fault(Exception):
     cause: Cause
     detail: str  # the endpoint's own words, with keys taken out
     retry_after: float | None = None
+    after_text: bool = False  # it broke off a stream
 
     @property
     def may_be_billed(self) -> bool:
-        return self.cause in (Cause.TIMEOUT, Cause.DROPPED)
+        return self.after_text or self.cause in (Cause.TIMEOUT, Cause.DROPPED)
 
     @property
     def is_outage(self) -> bool:
@@ -85,4 +86,4 @@ def diagnose(status: int, words: str, retry_after: float | None = None) -> Fault
     if retry_after is None and "exceeded your current quota" in words:
         cause = Cause.NO_CREDIT
     by_status = _STATUSES.get(status, Cause.OVERLOADED if status >= 500 else Cause.BAD_REQUEST)
-    return Fault(cause or by_status, f"HTTP {status}: {words}", retry_after)
+    return Fault(cause or by_status, f"HTTP {status}: {words}", retry_after and max(retry_after, 0))

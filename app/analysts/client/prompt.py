@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
+from typing import Any
 
 from app.domain.strings import storable
 from app.text.length import estimate_tokens, shorten
@@ -13,13 +14,14 @@ LEAST_TEXT_TOKENS = 200  # a head or an item cut shorter than this is no use
 
 
 @dataclass(frozen=True)
-class Draft:
+class PromptParts:
     """All that one attempt would like to send."""
 
     system: str
     head: str
     items: Sequence[str]
     tail: str
+    parameters: dict[str, Any]  # those that say how to reply
     schema: str  # empty where it does not travel beside the messages
     needed: int  # output tokens
     wanted: int  # with headroom, and room to think
@@ -29,6 +31,7 @@ class Draft:
 class Prompt:
     system: str
     user: str
+    parameters: dict[str, Any]
     shown: int
     input_tokens: int
     output_tokens: int
@@ -36,23 +39,25 @@ class Prompt:
     window: int  # the one that it was sized for
 
 
-def fit(draft: Draft, window: int, budget: int | None) -> Prompt:
+def fit(parts: PromptParts, window: int, budget: int | None) -> Prompt:
     """If even the least that is worth sending is too much, gives that, for the meter or the endpoint to refuse."""
-    room = window - min(draft.wanted, max(draft.needed, window // 4), window // 2)
+    room = window - min(parts.wanted, max(parts.needed, window // 4), window // 2)
     if budget is not None:
-        room = min(room, budget - draft.needed)
-    fixed = FRAMING_TOKENS + sum(map(estimate_tokens, (draft.system, draft.tail, draft.schema)))
-    head, items, tokens = _fill(draft.head, draft.items, room - fixed)
+        room = min(room, budget - parts.needed)
+    fixed = FRAMING_TOKENS + sum(map(estimate_tokens, (parts.system, parts.tail, parts.schema)))
+    head, items, tokens = _fill(parts.head, parts.items, room - fixed)
     input_tokens = fixed + tokens
-    output_tokens = min(draft.wanted, window - input_tokens)
+    output_tokens = min(parts.wanted, window - input_tokens)
     if budget is not None:
         # Headroom is held while the call runs, so it leaves most of what is spare to the calls beside it.
-        spare = budget - input_tokens - draft.needed
-        output_tokens = min(output_tokens, draft.needed + min(spare, spare // 3))
-    output_tokens = max(output_tokens, min(draft.needed // 2, window // 4))
-    user = "\n\n".join(filter(None, (head, *items, draft.tail)))
-    least = min(draft.needed, output_tokens)
-    return Prompt(draft.system, storable(user), len(items), input_tokens, output_tokens, least, window)
+        spare = budget - input_tokens - parts.needed
+        output_tokens = min(output_tokens, parts.needed + min(spare, spare // 3))
+    output_tokens = max(output_tokens, min(parts.needed // 2, window // 4))
+    user = "\n\n".join(filter(None, (head, *items, parts.tail)))
+    least = min(parts.needed, output_tokens)
+    return Prompt(
+        parts.system, storable(user), parts.parameters, len(items), input_tokens, output_tokens, least, window
+    )
 
 
 def _fill(head: str, items: Sequence[str], room: int) -> tuple[str, Sequence[str], int]:

@@ -19,6 +19,10 @@ MAX_WRAPPINGS = 4
 _TAG = "(?:think|thinking|thought|reasoning)"
 _THOUGHT = re.compile(rf"<{_TAG}>.*?(?:</{_TAG}>|\Z)|\[THINK\].*?(?:\[/THINK\]|\Z)", re.DOTALL)
 _THOUGHT_END = re.compile(rf"</{_TAG}>")
+_LEADING_THOUGHT = re.compile(
+    rf"(?:\s*(?:{_THOUGHT.pattern}))+|(?!\{{)(?:[^<]++|<(?!/?{_TAG}>))*+</{_TAG}>(?=\n|\{{|\Z)", re.DOTALL
+)
+_HALF_A_TAG = re.compile(r"<[a-z]{0,9}|\[[A-Z]{0,5}")
 _JSON_START = re.compile(r"""(?:\[\s*)?\{\s*(?:["'}]|//|\w{1,60}\s*:)""")
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.?)*+"?|[{}\[\]]', re.DOTALL)
 _FENCE = re.compile(r"\A```\w*|```\Z")
@@ -26,6 +30,10 @@ _FENCE = re.compile(r"\A```\w*|```\Z")
 
 class WrongReply(Exception):
     """Its text tells the model what was wrong."""
+
+    @property
+    def reason(self) -> str:
+        return str(self).rstrip(".")
 
 
 class Misshapen(WrongReply):
@@ -35,9 +43,19 @@ class Misshapen(WrongReply):
 class Unfinished(WrongReply):
     """The JSON never closes. Closing it by repair could publish half a sentence."""
 
+    def __init__(self) -> None:
+        super().__init__("it was cut off")
+
 
 def holds_reasoning(text: str) -> bool:
-    return not text.startswith("{") and _without_reasoning(text) != text
+    return _LEADING_THOUGHT.match(text) is not None
+
+
+def read_prose(text: str) -> str:
+    """The text after any reasoning. Tags further on stay, since a report may well speak of them."""
+    thought = _LEADING_THOUGHT.match(text)
+    prose = text[thought.end() if thought else 0 :].lstrip()
+    return "" if _HALF_A_TAG.fullmatch(prose) else prose
 
 
 def read_reply(text: str, reply: type[T], string_bound: int | None = None) -> T:
@@ -95,7 +113,7 @@ def _closing(text: str, start: int) -> int:
         depth += (token[0] in ("{", "[")) - (token[0] in ("}", "]"))
         if depth == 0:
             return token.end()
-    raise Unfinished("it was cut off")
+    raise Unfinished
 
 
 def _unwrapped(value: Any, reply: type[T], depth: int) -> Iterator[dict[str, Any]]:

@@ -1,15 +1,22 @@
-"""What goes to an endpoint and what comes back, free of any SDK's types."""
+"""What goes to an endpoint and what comes back. Compatible servers leave out any field, so all are optional."""
 
-from dataclasses import dataclass
+import json
+from dataclasses import dataclass, field
 from typing import Any
+
+from pydantic import BaseModel
+
+from app.domain.strings import storable
 
 
 @dataclass(frozen=True)
 class Request:
+    step: str
     model: str
-    messages: list[tuple[str, str]]  # role and text
+    messages: list[dict[str, str]]
     parameters: dict[str, Any]
-    timeout: float
+    output_limit: int
+    timeout: float  # for the reply, or for a stream's next words
 
 
 @dataclass(frozen=True)
@@ -20,7 +27,80 @@ class Completion:
     input_tokens: int | None  # None where the endpoint does not say
     output_tokens: int | None  # reasoning included
     reasoning_tokens: int
+    was_streamed: bool
 
     @property
     def is_cut_off(self) -> bool:
         return self.finish_reason == "length"
+
+    @property
+    def is_filtered(self) -> bool:
+        return (self.finish_reason or "").startswith("content_filter")  # Gemini adds its reason
+
+
+class ErrorInReply(Exception):
+    """An error that came with HTTP 200. Its argument is the error object."""
+
+
+class _OutputDetails(BaseModel):
+    reasoning_tokens: int | None = None
+
+
+class _Counts(BaseModel):
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    total_tokens: int | None = None
+    completion_tokens_details: _OutputDetails | None = None
+
+
+@dataclass
+class Arrival:
+    """A reply as it comes in: in one body, or in thousands of chunks, which is why they stay plain JSON."""
+
+    finish_reason: str | None = None
+    _pieces: list[str] = field(default_factory=list)
+    _refusal: str = ""
+    _usage: Any = None
+
+    @property
+    def text(self) -> str:
+        return storable("".join(self._pieces))
+
+    def add(self, body: Any) -> bool:
+        """Whether the model wrote or thought anything. Raises ErrorInReply, or whatever a wrong shape leads to."""
+        choice = (body.get("choices") or [{}])[0]
+        if error := body.get("error") or choice.get("error"):
+            raise ErrorInReply(error)
+        if choice.get("finish_reason") == "error":
+            raise ErrorInReply("the reply ended in an error")
+        self.finish_reason = choice.get("finish_reason") or self.finish_reason
+        self._usage = body.get("usage") or self._usage
+        message = choice.get("delta") or choice.get("message") or {}
+        self._pieces.append(_text_of(message))
+        self._refusal += message.get("refusal") or ""
+        return any(message.values())
+
+    def completion(self, *, was_streamed: bool) -> Completion:
+        counts = _Counts.model_validate(self._usage or {})
+        read, written, total = counts.prompt_tokens or 0, counts.completion_tokens or 0, counts.total_tokens or 0
+        # Gemini leaves reasoning out of the completion's count, but not out of the total.
+        uncounted = max(0, total - read - written) if read and written else 0
+        return Completion(
+            text=self.text,
+            finish_reason=self.finish_reason and str(self.finish_reason),
+            refusal=self._refusal or None,
+            input_tokens=read or None,
+            output_tokens=max(written, total - read if read else 0) or None,
+            reasoning_tokens=(counts.completion_tokens_details or _OutputDetails()).reasoning_tokens or uncounted,
+            was_streamed=was_streamed,
+        )
+
+
+def _text_of(message: dict[str, Any]) -> str:
+    if calls := message.get("tool_calls"):
+        arguments = calls[0]["function"].get("arguments") or ""
+        return arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
+    content = message.get("content") or ""
+    if isinstance(content, str):
+        return content
+    return "".join(block["text"] for block in content if block.get("type") == "text")

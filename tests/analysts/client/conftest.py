@@ -4,7 +4,7 @@ from contextlib import AsyncExitStack
 import pytest
 from pydantic import BaseModel, Field
 
-from app.analysts.client import Call, ModelClient, Models, patience
+from app.analysts.client import Call, ModelClient, Models, TextCall, attempts
 from app.domain.request import Budget
 from app.domain.usage import Usage
 from app.runs.meter import LeasedMeter
@@ -45,6 +45,11 @@ class Caller:
         call = Call(**usual | {"items": ["[1] A passage."], "reply": Notes, "output_tokens": 200} | changes)
         return await ModelClient(self.models, self.meter).ask(call)
 
+    async def write(self, on_text=None, **changes):
+        usual = {"role": "writer", "stage": "report", "system": "Write.", "head": "Question", "tail": "Go."}
+        call = TextCall(**usual | {"items": ["[1] A passage."], "output_tokens": 200, "step": "write"} | changes)
+        return await ModelClient(self.models, self.meter).write(call, on_text)
+
     async def summary(self, **changes):
         return (await self.ask(**changes)).value.summary
 
@@ -64,7 +69,7 @@ class Caller:
 
 @pytest.fixture(autouse=True)
 def _short_backoff(monkeypatch):
-    monkeypatch.setattr(patience, "FIRST_WAIT_SECONDS", 0.001)
+    monkeypatch.setattr(attempts, "BACKOFF", lambda state: 0.001)
 
 
 @pytest.fixture

@@ -2,9 +2,10 @@ import asyncio
 import subprocess
 import sys
 
+import langsmith
 import pytest
 
-from app.analysts.client import Models
+from app.analysts.client import Models, probe
 from app.domain.errors import ModelUnusable, SettingsError
 from app.domain.usage import Price
 from app.settings import load_settings
@@ -119,7 +120,16 @@ async def test_roles_share_the_concurrency_unless_they_have_their_own(connect, s
 async def test_a_probe_tries_the_model_and_its_fallback(connect, standin):
     standin.respond = lambda request: '{"ok": true}'
     caller = connect(fallback={"model": "spare"})
-    assert "stand-in at" in await caller.models.probe("planner")
+    assert "stand-in at" in await probe(caller.models, "planner")
     caller.refuse(404, "The model spare does not exist", match="spare")
     with pytest.raises(ModelUnusable, match="RESEARCH_FALLBACK__MODEL"):
-        await caller.models.probe("planner")
+        await probe(caller.models, "planner")
+
+
+async def test_a_call_is_traced_under_its_step_when_langsmith_is_on(caller, standin):
+    received = standin.script("other", body={})
+    tracer = langsmith.Client(api_url=standin.url, api_key="key", auto_batch_tracing=False)
+    with langsmith.tracing_context(enabled=True, client=tracer):
+        await caller.ask()
+    sent = b"".join(call.body for call in received.taken).decode()
+    assert all(text in sent for text in ('"name":"notes"', '"run_type":"llm"', "A passage.", "Done.", "total_tokens"))
