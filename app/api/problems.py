@@ -75,7 +75,7 @@ def answer_with_problems(app: FastAPI) -> None:
 
 async def refuse(request: Request, error: Exception) -> JSONResponse:
     problem, headers = _problem(request, error), _headers(request, error)
-    if route_path(request.scope).startswith("/v1/"):
+    if _is_openai(request):
         return _for_openai(problem, headers)
     return JSONResponse(problem.model_dump(exclude_none=True), problem.status, headers, MEDIA_TYPE)
 
@@ -92,6 +92,13 @@ def _problem(request: Request, error: Exception) -> Problem:
         case errors.ResearchError():
             status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 500)
             code, detail = error.code, error.message
+            if isinstance(error, errors.UnusableSchema):
+                fields = [
+                    FieldError(
+                        field="text.format.schema" if _is_openai(request) else "output_schema", message=error.fault
+                    )
+                ]
+                detail = summary(fields)
         case RequestValidationError():
             fields = field_errors(error.errors())
             status, code, detail = 422, errors.InvalidInput.code, summary(fields)
@@ -101,6 +108,10 @@ def _problem(request: Request, error: Exception) -> Problem:
         case _:
             status, code, detail = 500, "internal_error", "The server failed on this request. Its log has the cause."
     return Problem(title=HTTPStatus(status).phrase, status=status, code=code, detail=detail, errors=fields)
+
+
+def _is_openai(request: Request) -> bool:
+    return route_path(request.scope).startswith("/v1/")
 
 
 def _explain(request: Request, error: HTTPException) -> str:

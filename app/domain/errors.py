@@ -26,6 +26,18 @@ class InvalidInput(ResearchError):
     code = "invalid_request"
 
 
+class UnusableSchema(InvalidInput):
+    """The caller's JSON Schema is wrong, or too much work."""
+
+    def __init__(self, fault: str) -> None:
+        super().__init__(f"output_schema: {fault}")
+        self.fault = fault
+
+    def __reduce__(self) -> tuple[type["UnusableSchema"], tuple[str]]:
+        """It is raised in another process."""
+        return UnusableSchema, (self.fault,)
+
+
 class Unauthorized(ResearchError):
     code = "unauthorized"
 

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, field_validator, model_validator
 
 from app.domain.languages import language_tag
-from app.domain.output_schema import checked_schema
+from app.domain.output_schema import small_schema
 from app.domain.sources import SourceType
 from app.domain.strings import Storable
 
@@ -103,7 +103,7 @@ class ResearchRequest(Input):
     topic: Topic = "general"
     """Steers web search."""
     budget: Budget = Budget()
-    output_schema: Annotated[dict[str, Any], Storable, AfterValidator(checked_schema)] | None = None
+    output_schema: Annotated[dict[str, Any], Storable, AfterValidator(small_schema)] | None = None
     """A JSON Schema for `report.data`."""
     webhook_url: HttpUrl | None = None
     """Called when the thread needs input or ends."""

@@ -3,7 +3,9 @@
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from dataclasses import dataclass
 
-from app.domain.errors import InvalidInput
+from app.cpu import OutOfTime, within_cpu
+from app.domain.errors import InvalidInput, UnusableSchema
+from app.domain.output_schema import Schema, check_schema
 from app.domain.request import Budget, ResearchRequest
 from app.domain.usage import Price, Role
 from app.net import AddressRefused, check_url
@@ -11,6 +13,7 @@ from app.settings.runs import RunSettings
 
 LEAST_TOKENS = 10_000
 LEAST_SECONDS = 5
+_SCHEMA_SECONDS = 2
 _OUTPUT_PERCENT = 15  # of a run's tokens
 
 
@@ -29,8 +32,8 @@ class Admission:
 
     async def admit(self, tenant: str, request: ResearchRequest) -> ResearchRequest:
         """The request as it will run. Raises InvalidInput."""
-        if request.output_schema is not None and not self.prices:
-            raise InvalidInput("`output_schema` needs a model, and none is configured. Set RESEARCH_MODEL.")
+        if request.output_schema is not None:
+            await self._check_schema(request.output_schema)
         if request.webhook_url:
             self._check_webhook(request.webhook_url)
         budget = self._with_defaults(request.budget)
@@ -39,6 +42,14 @@ class Admission:
             self._check_dollars(budget.max_cost_usd)
         await self.check_providers(tenant, request)
         return request.model_copy(update={"budget": budget})
+
+    async def _check_schema(self, schema: Schema) -> None:
+        if not self.prices:
+            raise InvalidInput("`output_schema` needs a model, and none is configured. Set RESEARCH_MODEL.")
+        try:
+            await within_cpu(_SCHEMA_SECONDS, check_schema, schema)
+        except OutOfTime:
+            raise UnusableSchema(f"takes over {_SCHEMA_SECONDS} seconds to check; simplify it") from None
 
     def _check_webhook(self, url: str) -> None:
         try:

@@ -158,3 +158,22 @@ def test_odd_text_anywhere_in_a_request_never_fails_the_server(deployment):
         ):
             overflowing = json.dumps({"query": "Why?", **fields}).replace("Infinity", "1e999")
             assert api.post("/research", content=overflowing, headers=JSON).status_code == 422
+
+
+@pytest.mark.parametrize("keyword", ["anyOf", "allOf", "oneOf"])
+def test_a_schema_whose_branches_double_at_each_level_is_refused(api, problem, keyword):
+    levels = {str(level): {keyword: [{"$ref": f"#/$defs/{level + 1}"}] * 2} for level in range(40)}
+    schema = {"properties": {"a": {"$ref": "#/$defs/0"}}, "$defs": levels | {"40": {}}}
+    response = api.post("/research", json={"query": "Why?", "output_schema": schema})
+    assert "3,000 subschemas" in problem(response, 422, "invalid_request")
+    assert response.json()["errors"][0]["field"] == "output_schema"
+
+
+def test_a_schema_that_is_slow_even_to_check_is_refused(api, problem, monkeypatch):
+    monkeypatch.setattr("app.runs.admission._SCHEMA_SECONDS", 0.2)
+    schema = {
+        "$schema": DRAFT_3.replace("03", "04"),
+        "enum": [*range(6_000), "a"],
+    }  # must be unique, and cannot be sorted
+    response = api.post("/research", json={"query": "Why?", "output_schema": schema})
+    assert "seconds to check" in problem(response, 422, "invalid_request")

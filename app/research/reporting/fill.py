@@ -4,7 +4,7 @@ import json
 
 from langgraph.graph import START, StateGraph
 
-from app.domain.errors import BudgetSpent, ModelError
+from app.domain.errors import BudgetSpent, ModelError, UnusableSchema
 from app.domain.judgements import Value
 from app.domain.notice import Failure
 from app.domain.ports import Services
@@ -57,7 +57,11 @@ async def check_values(filling: Filling, services: Services) -> None:
     judged = await check_with_model(claims, evidence, context, services)
     filling.halt = filling.halt or judged.halt
     held = [value for value, ruling in zip(values, judged.value, strict=True) if ruling.support == "supported"]
-    shaped = shape(held, schema)
+    try:
+        shaped = await shape(held, schema)
+    except UnusableSchema as error:
+        filling.halt = Failure.of(error)
+        return
     filling.data, filling.basis, filling.missing = shaped.data, shaped.basis, shaped.missing
 
 

@@ -1,17 +1,23 @@
 """Builds the value that a JSON Schema describes from loose leaves. What was not found is null, never made up."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from jsonschema import ValidationError
+from referencing.exceptions import Unresolvable
 
+from app.cpu import OutOfTime, holds_within, within_cpu
+from app.domain.errors import UnusableSchema
 from app.domain.judgements import Value
 from app.domain.output_schema import Schema, resolve, violations
 
 MAX_DEPTH = 32
+SECONDS = 5
+VALUE_SECONDS = 0.25
 _NOT_FOUND: Any = object()
 
 Path = tuple[str, ...]
@@ -35,7 +41,15 @@ def path_of(pointer: str) -> Path:
     return tuple(step.replace("~1", "/").replace("~0", "~") for step in steps.split("/")) if steps else ()
 
 
-def shape(values: Iterable[Value], schema: Schema) -> Shaped:
+async def shape(values: Iterable[Value], schema: Schema) -> Shaped:
+    """Raises UnusableSchema, for what shows only when a schema meets these values."""
+    try:
+        return await within_cpu(SECONDS, _shape, list(values), schema)
+    except OutOfTime:
+        raise UnusableSchema(f"takes over {SECONDS} seconds to apply to what was found; simplify it") from None
+
+
+def _shape(values: list[Value], schema: Schema) -> Shaped:
     root = _Node()
     for value in values:
         node = root
@@ -43,9 +57,12 @@ def shape(values: Iterable[Value], schema: Schema) -> Shaped:
             node = node.children.setdefault(step, _Node())
         node.leaf = node.leaf or value
     builder = _Builder(schema)
-    data = builder.build(root, schema, ())
-    data = None if data is _NOT_FOUND else data
-    missing = [pointer for error in violations(data, schema) for pointer in _pointers(error)]
+    try:
+        data = builder.build(root, schema, ())
+        data = None if data is _NOT_FOUND else data
+        missing = [pointer for error in violations(data, schema) for pointer in _pointers(error)]
+    except (RecursionError, Unresolvable, re.error):
+        raise UnusableSchema("has a $ref or a pattern that cannot be applied to what was found") from None
     return Shaped(data, builder.basis, list(dict.fromkeys(missing)))
 
 
@@ -124,7 +141,8 @@ class _Builder:
         return max(forms, key=lambda form: len(node.children.keys() & form.get("properties", {}).keys()))
 
     def _accepts(self, value: Any, part: Any) -> bool:
-        return not violations(value, self.schema, part)
+        """A pattern that backtracks without end costs only the value that it cannot match."""
+        return holds_within(VALUE_SECONDS, lambda: not violations(value, self.schema, part))
 
 
 def _is(form: Schema, kind: str, keyword: str) -> bool:
