@@ -26,7 +26,7 @@ async def test_whatever_keyword_multiplies_the_work_it_is_stopped_and_the_next_s
     doubling = {"properties": {"a": {"$ref": "#"}}, "patternProperties": {"a": {"$ref": "#"}}}
     unevaluated = {"type": "object"}
     for _ in range(30):
-        unevaluated = {"allOf": [unevaluated], "unevaluatedProperties": True}
+        unevaluated = {"type": "object", "allOf": [unevaluated], "unevaluatedProperties": True}
     keyed = {"type": "object", "patternProperties": {BACKTRACKING: True}}
     for schema, pointer in [(doubling, "/a" * 30), (unevaluated, "/a"), (keyed, f"/{STUMBLING_BLOCK}")]:
         with pytest.raises(UnusableSchema, match="output_schema: takes over"):
