@@ -1,15 +1,22 @@
-"""What a file says, in the plain form of `Page.text`."""
+"""What a file says, and the one plain form that every reader gives it in. `docs/documents.md` describes the form.
+
+Readers build it from blocks: a line, an empty line, or a whole piece of code.
+"""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from itertools import accumulate, chain, pairwise
+from textwrap import dedent
 
 from app.domain.notice import Notice
 
 MAX_TEXT_CHARS = 60_000_000
 
-_HEADING = re.compile(r"^#{1,6} (.+)", re.MULTILINE)
+_MOST_NAMES = 20
+_STRUCTURE = re.compile(r"#{1,6} |\||```")
+_ONE_TERM = re.compile(r"[\w.,]*|\([^()]*\)")
 _RAISED = dict(
     zip(
         "0123456789+-−–=()abcdefghijklmnoprstuvwxyzABDEGHIJKLMNOPRTUVW",
@@ -18,13 +25,13 @@ _RAISED = dict(
     )
 )
 _LOWERED = dict(zip("0123456789+-−–=()", "₀₁₂₃₄₅₆₇₈₉₊₋₋₋₌₍₎", strict=True))
-_ORDINAL_ENDING = re.compile(r"st|nd|rd|th|er|re|e|ème|nde?|[oa]s?")
+_ORDINAL_ENDING = re.compile(r"st|nd|rd|th|ème|ère")
 _NOTE_MARKS = re.compile(r"\d+(?:, ?\d+)+")
 
 
 @dataclass(frozen=True)
 class Content:
-    title: str
+    title: str  # only one that the document declares
     text: str
     published_at: date | None = None
     page_starts: list[int] = field(default_factory=list)
@@ -54,23 +61,76 @@ def subscript(text: str) -> str:
     return text.replace(text.strip(), f"_{core}" if core.isalnum() else f"_({core})")
 
 
+def fraction(above: str, below: str) -> str:
+    """With a space in front, which keeps 1 2/3 from reading as 12/3."""
+    return f" {bracketed(above)}/{bracketed(below)}"
+
+
+def bracketed(term: str) -> str:
+    term = one_line(term)
+    return term if _ONE_TERM.fullmatch(term) else f"({term})"
+
+
 def heading(level: int, text: str) -> str:
     return f"{'#' * min(level, 6)} {one_line(text)}"
 
 
+def paragraph(text: str) -> str:
+    """One that would pass for a heading, a row or a fence, such as "# of units", is moved in by a space."""
+    line = one_line(text)
+    return f" {line}" if _STRUCTURE.match(line) else line
+
+
+def item(marker: str, blocks: list[str]) -> list[str]:
+    """A list's item. What follows its first line is indented, but for code and tables."""
+    if not any(blocks):
+        return []
+    first, *rest = blocks[next(place for place, block in enumerate(blocks) if block) :]
+    if first.startswith("#"):
+        return [first, *rest]
+    if _STRUCTURE.match(first):
+        first, rest = "", blocks
+    lines = [f"{marker} {first.strip()}".rstrip()]
+    for block, below in zip(rest, [*rest[1:], ""], strict=False):
+        if block:
+            lines.append(block if _STRUCTURE.match(block) else f"  {block}")
+        elif lines[-1].startswith("|") or below.startswith("|"):
+            lines.append("")
+    return lines
+
+
+def code(text: str) -> list[str]:
+    """One block, with its lines and indentation. A fence inside it is moved in, so that it closes nothing."""
+    lines = [line.rstrip() for line in dedent(text).splitlines()]
+    inside = "\n".join(f"    {line}" if line.lstrip().startswith("```") else line for line in lines).strip("\n")
+    return [f"```\n{inside}\n```"] if inside else []
+
+
 def table(rows: Iterable[Iterable[str]]) -> list[str]:
     """A line for each row that says something, between empty lines so that neighbouring tables stay apart."""
-    cells = ([one_line(cell).replace("|", "¦") for cell in row] for row in rows)
-    return ["", *(f"| {' | '.join(row)} |" for row in cells if any(row)), ""]
+    cells = ([cell.replace("|", "¦") for cell in row] for row in rows)
+    lines = (" | ".join(map(one_line, row)) for row in cells)
+    return ["", *(f"| {line} |" for line in lines if line.strip(" |")), ""]
 
 
-def joined(lines: Iterable[str]) -> str:
-    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip("\n")
+def joined(blocks: Iterable[str]) -> str:
+    """With never more than one empty line in a row, outside code."""
+    return "\n".join(block for above, block in pairwise(chain([""], blocks)) if above or block).strip("\n")
 
 
-def first_heading(text: str) -> str:
-    found = _HEADING.search(text)
-    return found[1] if found else ""
+def paged(pages: Sequence[str]) -> tuple[str, list[int]]:
+    """The whole text, and where each page starts in it."""
+    return "\n\n".join(pages), list(accumulate((len(page) + 2 for page in pages[:-1]), initial=0))
+
+
+def left_out(message: str) -> Notice:
+    return Notice(code="partly_read", message=message)
+
+
+def listed(names: Sequence[str]) -> str:
+    """The first few, and how many more there are."""
+    more = len(names) - _MOST_NAMES
+    return ", ".join(names[:_MOST_NAMES]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def iso_date(text: str) -> date | None:

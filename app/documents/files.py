@@ -18,7 +18,8 @@ READERS = {
     **dict.fromkeys([".docx"], "word"),
     **dict.fromkeys([".html", ".htm", ".xhtml"], "html"),
     **dict.fromkeys([".md", ".markdown", ".mdx"], "markdown"),
-    **dict.fromkeys([".txt", ".text", ".rst"], "text"),
+    **dict.fromkeys([".txt", ".text"], "text"),
+    **dict.fromkeys([".rst"], "rst"),
     **dict.fromkeys([".csv", ".tsv"], "delimited"),
     **dict.fromkeys([".xlsx", ".xlsm", ".xls"], "excel"),
 }
@@ -38,7 +39,7 @@ def read_file(name: str, data: bytes) -> Content:
         content = _read(suffix_of(name), data)
     except (UnreadableFile, TooLarge) as error:
         raise type(error)(f"{name} cannot be read: {error.message}") from error
-    title = one_line(content.title or PurePosixPath(name).stem)[:MAX_TITLE_CHARS]
+    title = one_line(content.title)[:MAX_TITLE_CHARS]
     warnings = [Notice(code=each.code, message=f"{name}: {each.message}") for each in content.warnings]
     return replace(content, title=storable(title), text=storable(content.text), warnings=warnings)
 

@@ -20,7 +20,7 @@ from app.text.terms import terms
 
 # Raise it when the readers or `terms` change what they give. Folders are then read again, and uploads,
 # whose files are not kept, are indexed again from their stored text.
-INDEX_VERSION = 2
+INDEX_VERSION = 3
 
 PART_CHARS = 200_000
 SECTION_CHARS = 1_500
@@ -43,7 +43,7 @@ def index_file(name: str, data: bytes, stamp: str) -> Entry:
         len(data),
         digest_of(data),
         stamp,
-        title=content.title,
+        title=content.title or PurePosixPath(name).stem,
         language=detect_language(content.text),
         published_at=content.published_at,
         parts=list(_parts(content)),

@@ -55,7 +55,9 @@ def test_utf8_is_never_taken_for_a_legacy_encoding(text):
     assert read_file("a.txt", text.encode()).text == text
 
 
-@pytest.mark.parametrize("text", ["café", "Price: 5 €", "The budget is £40 and it is 20°C.", "naïve résumé"])
+@pytest.mark.parametrize(
+    "text", ["café", "Price: 5 €", "The budget is £40 and it is 20°C.", "A naïve plan for the café."]
+)
 def test_a_few_western_words_are_not_taken_for_another_script(text):
     assert read_file("a.txt", text.encode("cp1252")).text == text
 
@@ -69,23 +71,6 @@ def test_an_accent_far_into_a_file_decides_its_encoding():
 def test_chinese_reads_in_its_legacy_encoding():
     text = "北京最好的咖啡店位于朝阳区，每天早上八点开门，我们的客人都很喜欢这个地方。"
     assert read_file("a.txt", text.encode("gb18030")).text == text
-
-
-def test_a_text_is_titled_by_its_first_heading_or_else_its_name():
-    assert read_file("a.txt", b"Tides\n=====\nThey turn.").title == "Tides"
-    assert read_file("sea/tides.txt", b"They turn.").title == "tides"
-
-
-def test_html_keeps_its_structure_and_loses_its_navigation():
-    page = b"""<nav><a href=/>Home</a></nav><h2>Limits</h2><dl><dt>wait</dt><dd><p>How long to wait.</dd></dl>
-        <table><tr><th>a<th>b<tr><td rowspan=2>1<td>2<tr><td>3</table><div class=site-footer>Legal</div>"""
-    assert read_file("a.html", page).text == "## Limits\n\nwait: How long to wait.\n\n| a | b |\n| 1 | 2 |\n| 1 | 3 |"
-
-
-def test_markdown_becomes_plain_text():
-    content = read_file("a.md", b"---\ndate: 2024-03-01\n---\n# Tides\n\nThey **turn**\n[twice](http://x).\n\n* daily")
-    assert (content.title, content.published_at) == ("Tides", date(2024, 3, 1))
-    assert content.text == "# Tides\nThey turn twice.\n- daily"
 
 
 def test_word_keeps_headings_lists_and_tables_in_order():

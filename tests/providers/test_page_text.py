@@ -17,11 +17,26 @@ BLOB = base64.b64encode(bytes(range(256)) * 3).decode()
     [
         ('See [the **Rance** plant](/wiki/Rance_(river) "Rance").', "See the Rance plant."),
         (f"[![Logo](data:image/png;base64,{BLOB})](/)Tides ![a chart](chart.png)rise.", "Tides rise."),
-        ("Tides\n=====\n\n\n\n* one\n+ two\n\n***\n> said", "## Tides\n\n- one\n- two\n\nsaid"),
+        ("Tides\n=====\n\n\n\n* one\n+ two\n\n***\n> said", "# Tides\n\n- one\n- two\n\nsaid"),
         ("| Plant | MW |\n|:---|---:|\n| Sihwa<br>Lake | **254** |", "| Plant | MW |\n| Sihwa Lake | 254 |"),
         (r"Set `**lock_timeout**` or lock\_timeout &amp; *wait*.", "Set **lock_timeout** or lock_timeout & wait."),
         ("潮汐**发电**很稳定。", "潮汐发电很稳定。"),
-        ("Run:\n```sh\n# a comment\nls *.py [a](b/c)\n```\nDone.", "Run:\n\n # a comment\nls *.py [a](b/c)\n\nDone."),
+        (
+            "Run:\n```sh\n# a comment\nls *.py [a](b/c)\n```\nDone.",
+            "Run:\n```\n# a comment\nls *.py [a](b/c)\n```\nDone.",
+        ),
+        ("- Run\n\n  ```\n  if a:\n      b | c\n\n  |---|\n  ```", "- Run\n```\nif a:\n    b | c\n\n|---|\n```"),
+        (
+            "In MW\nPlant | Old | New\n--|--|--\nSihwa | | 254\nSo.",
+            "In MW\n\n| Plant | Old | New |\n| Sihwa |  | 254 |\n\nSo.",
+        ),
+        ("It holds 10<sup>6</sup> or 10^7^ of CO<sub>2</sub>.", "It holds 10⁶ or 10⁷ of CO₂."),
+        ("Pay ~~18~~22 or <del>3</del><ins>4</ins>, in ~5 to ~6 days.", "Pay 22 or 4, in ~5 to ~6 days."),
+        (
+            "The barrage has produced power from the tides of\nthe estuary.",
+            "The barrage has produced power from the tides of the estuary.",
+        ),
+        ("Ebb\n: The falling tide.", "Ebb\nThe falling tide."),
         ("See [the plant][1].\n\n[1]: https://rance.example/", "See the plant."),
         (f"Before {BLOB} after.", "Before  after."),
         ("Key:\n" + base64.encodebytes(bytes(range(256)) * 2).decode() + "The end.", "Key:\n\nThe end."),

@@ -1,63 +1,109 @@
-"""Saved web pages and manuals, without what their site puts around them."""
+"""Web pages and manuals, saved or fetched, as a browser shows them."""
 
 import re
+from collections import defaultdict
+from dataclasses import replace
 from datetime import date
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
+from w3lib.encoding import html_body_declared_encoding
 
-from app.documents.content import Content, first_heading, iso_date
+from app.documents.content import Content, iso_date, left_out, one_line
 from app.documents.readers.decoding import decode
-from app.documents.readers.markup import flatten, parse
+from app.documents.readers.main_part import main_part
+from app.documents.readers.markup import Flattener, parse
 
-_FURNITURE = (
-    "nav, footer, button, dialog, [hidden], [role=navigation], [role=banner], [role=contentinfo], [role=search], "
-    "[role=complementary], [role=dialog], a.headerlink, a.id_link, a.anchor, .mw-editsection, .screen-reader-text"
-)
-_FURNITURE_NAME = re.compile(
-    r"\b(?:nav(?:bar|header|footer|igation)?|footer|breadcrumbs?|cookie (?:banner|notice|consent|bar)|sharedaddy"
-    r"|comments? (?:area|list|form|respond)|commentlist|widget area)\b"
-)
-# A restaurant has a menu and a book has sidebars, so these go only when they are mostly links.
-_LINK_BOX_NAME = re.compile(r"\b(?:menu|side ?bar|toc|toctree|related|share|social|widget|tags|pagination|header)\b")
 _DATES = (
-    'meta[property="article:published_time"], meta[itemprop=datePublished], meta[name=date i], meta[name="dc.date" i]'
+    'meta[property="article:published_time"], [itemprop=datePublished], meta[name=date i], meta[name="dc.date" i], '
+    'meta[name="dc.date.issued" i], meta[name="dcterms.issued" i], meta[name=citation_publication_date], '
+    "meta[name=citation_date], meta[name=pubdate], time[pubdate], time.published, time.entry-date"
 )
+_DATE_IN_JSON = re.compile(r'"datePublished"\s*:\s*"([^"]{8,40})"')
+_EFFECTS = re.compile(
+    r"(?P<hidden>display\s*:\s*none|visibility\s*:\s*hidden)|(?P<struck>line-through)"
+    r"|vertical-align\s*:\s*(?:(?P<raised>super)|(?P<lowered>sub))",
+    re.IGNORECASE,
+)
+_CSS_TOKEN = re.compile(r"/\*.*?(?:\*/|\Z)|[{}]", re.DOTALL)
+_PLAIN_SELECTOR = re.compile(r"(?:[a-z][a-z0-9]*)?\.[a-zA-Z_][\w-]*", re.ASCII)
+_MOST_SELECTORS = 200
 
 
 def read(data: bytes) -> Content:
-    tree = parse(decode(data))
-    title = tree.css_first("title")
-    named = title.text().strip() if title else ""
-    published_at = _published_at(tree)
-    text = flatten(_main_part(tree.body)) if tree.body else ""
-    return Content(named or first_heading(text), text, published_at)
+    return read_tree(parse(decode(data, html_body_declared_encoding(data))))[0]
+
+
+def read_tree(tree: LexborHTMLParser) -> tuple[Content, LexborNode]:
+    """Also gives the element that the text came from."""
+    title, published_at = _title(tree), _published_at(tree)
+    styled = _styled(tree)
+    main = main_part(tree.body or tree.create_node("body"), styled["hidden"])
+    return replace(_shown(main, styled), title=title, published_at=published_at), main
+
+
+def read_fragment(html: str) -> Content:
+    """HTML that no site has put menus round: a chapter, a message, or rendered Markdown."""
+    tree = parse(html)
+    styled = _styled(tree)
+    for node in styled["hidden"]:
+        node.decompose(recursive=False)
+    return _shown(tree.body, styled) if tree.body else Content("", "")
+
+
+def _shown(root: LexborNode, styled: dict[str, list[LexborNode]]) -> Content:
+    ids = {effect: frozenset(node.mem_id for node in styled[effect]) for effect in ("struck", "raised", "lowered")}
+    struck = [node for node in root.traverse() if node.mem_id in ids["struck"]] if ids["struck"] else []
+    warnings = [left_out("struck-out text was left out")] if any(node.text().strip() for node in struck) else []
+    for node in struck:
+        _empty(node)
+    return Content("", Flattener(ids["raised"], ids["lowered"]).text(root), warnings=warnings)
+
+
+def _empty(node: LexborNode) -> None:
+    """The element stays, since a cell or an item holds a place for those after it."""
+    for child in list(node.iter(include_text=True)):
+        child.decompose(recursive=False)
+
+
+def _styled(tree: LexborHTMLParser) -> dict[str, list[LexborNode]]:
+    """The elements that are hidden, struck out, raised or lowered: by their tag, their style or their class."""
+    found = defaultdict(list, hidden=tree.css("[hidden]:not([hidden=until-found])"), struck=tree.css("del, s, strike"))
+    for node in tree.css("[style]"):
+        for effect in _EFFECTS.finditer(node.attributes["style"] or ""):
+            found[effect.lastgroup or ""].append(node)
+    for name, selectors in _classes("".join(sheet.text() for sheet in tree.css("style"))).items():
+        found[name] += tree.css(", ".join(selectors[:_MOST_SELECTORS]))
+    # A formula is hidden where a picture of it is shown.
+    found["hidden"] = [node for node in found["hidden"] if not node.css_first("math") and node.tag not in ("td", "th")]
+    return found
+
+
+def _classes(css: str) -> dict[str, list[str]]:
+    """Only rules that always hold: none inside `@media`, and none that depends on a state or a place."""
+    selectors: dict[str, list[str]] = defaultdict(list)
+    depth, start, rule = 0, 0, ""
+    for token in _CSS_TOKEN.finditer(css) if _EFFECTS.search(css) else ():
+        before, start = css[start : token.start()], token.end()
+        if token[0] == "{":
+            depth, rule = depth + 1, "" if depth else before
+        elif token[0] == "}":
+            for effect in _EFFECTS.finditer(before) if depth == 1 else ():
+                selectors[effect.lastgroup or ""] += filter(_PLAIN_SELECTOR.fullmatch, map(str.strip, rule.split(",")))
+            depth = max(depth - 1, 0)
+    return {effect: each for effect, each in selectors.items() if each}
+
+
+def _title(tree: LexborHTMLParser) -> str:
+    """Without the site's name, where the page also gives it so."""
+    whole, short = tree.css_first("head > title, body > title"), tree.css_first('meta[property="og:title"]')
+    title = one_line(whole.text()) if whole else ""
+    bare = one_line(short.attributes.get("content") or "") if short else ""
+    return bare if not title or (bare and title.startswith(bare)) else title
 
 
 def _published_at(tree: LexborHTMLParser) -> date | None:
-    meta = tree.css_first(_DATES)
-    return iso_date(meta.attributes.get("content") or "") if meta else None
-
-
-def _main_part(body: LexborNode) -> LexborNode:
-    marked = body.css("main, [role=main]")
-    root = marked[0] if marked and marked[0].text().strip() else body
-    whole = _length(root)
-    boxes = [box for box in root.css("div, ul, ol, aside, header") if _is_furniture(box)]
-    # An element with most of the text is the content, whatever it is called.
-    for node in [node for node in (*root.css(_FURNITURE), *boxes) if _length(node) < whole * 0.6]:
-        node.decompose(recursive=False)
-    return root
-
-
-def _is_furniture(box: LexborNode) -> bool:
-    attributes = box.attributes
-    names = f"{box.tag} {attributes.get('class')} {attributes.get('id')}".lower().replace("-", " ").replace("_", " ")
-    if _FURNITURE_NAME.search(names):
-        return box.css_first("h1") is None
-    if box.tag == "aside" or _LINK_BOX_NAME.search(names):
-        return sum(map(_length, box.css("a[href]"))) > _length(box) / 2
-    return False
-
-
-def _length(node: LexborNode) -> int:
-    return len(node.text(strip=True))
+    declared = [node.attributes.get("content") or node.attributes.get("datetime") for node in tree.css(_DATES)]
+    for script in tree.css('script[type="application/ld+json"]'):
+        declared += _DATE_IN_JSON.findall(script.text())
+    declared += [node.attributes["datetime"] for node in tree.css("article time[datetime]")[:1]]
+    return next(filter(None, (iso_date(each or "") for each in declared)), None)

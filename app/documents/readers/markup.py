@@ -1,29 +1,57 @@
-"""An HTML tree as plain lines: headings, paragraphs, list items, definitions, code and table rows."""
+"""An HTML tree in the plain form: headings, paragraphs, list items, definitions, code and table rows."""
 
 import re
-from itertools import accumulate
+from collections.abc import Callable, Iterator
+from itertools import accumulate, takewhile
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from app.documents.content import heading, joined, one_line, table
+from app.documents.content import (
+    bracketed,
+    code,
+    fraction,
+    heading,
+    item,
+    joined,
+    one_line,
+    paragraph,
+    subscript,
+    superscript,
+)
+from app.documents.readers.numbering import numeral
+from app.documents.readers.tables import Cell, placed, table_lines
 from app.domain.errors import TooLarge
 
 MAX_NESTING = 5_000
 
-_UNSEEN = ["script", "style", "noscript", "template", "svg", "canvas", "iframe", "object", "select", "textarea"]
+_UNSEEN = ["title", "script", "style", "template", "svg", "canvas", "iframe", "object", "annotation", "rp", "rt"]
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BLOCKS = {
     *("p", "div", "section", "article", "main", "header", "footer", "aside", "nav", "blockquote", "figure"),
-    *("figcaption", "details", "summary", "address", "center", "form", "fieldset", "hr", "dl", "caption", "tr", "td"),
-    "th",
+    *("figcaption", "details", "summary", "address", "center", "form", "fieldset", "legend", "hr", "caption"),
+    *("li", "dd", "dt", "tr", "td", "th"),
 }
+_APART = _BLOCKS | _HEADINGS.keys() | {"pre"}
 # Every tag but those that HTML closes by itself, which therefore cannot pile up.
 _NESTING_TAG = re.compile(
     r"<(/?)(?!(?:p|li|d[dt]|t[dhr]|[bh]r|img|input|meta|link|option|col|area|wbr|source|path|use)\b)[a-z]", re.I
 )
+# DocBook gives a note's title a heading's tag, though the section goes on below the note.
+_NOTE_TITLES = ".admonition-title, :is(.note, .tip, .warning, .caution, .important) > .title, .footnote > .label"
 _LINE_BREAK = "\u2028"  # stands for <br>, since a newline in the source is only a space
-_DEEPEST_WALK = 150
-_WIDEST_SPAN = 50
+_DEEPEST_WALK = 120
+_WIDEST_SPAN = 100
+
+_SCRIPTS = {"sup": superscript, "sub": subscript}
+_MATH: dict[tuple[str, int], Callable[..., str]] = {
+    ("mfrac", 2): fraction,
+    ("msup", 2): lambda base, power: base + superscript(power),
+    ("msub", 2): lambda base, index: base + subscript(index),
+    ("msubsup", 3): lambda base, index, power: base + subscript(index) + superscript(power),
+    ("munder", 2): lambda base, below: f"{base}{subscript(below)} ",
+    ("munderover", 3): lambda base, below, above: f"{base}{subscript(below)}{superscript(above)} ",
+    ("mroot", 2): lambda base, degree: f" {superscript(degree)}√{bracketed(base)}",
+}
 
 
 def parse(html: str) -> LexborHTMLParser:
@@ -32,119 +60,175 @@ def parse(html: str) -> LexborHTMLParser:
         depths = accumulate(-1 if tag[1] else 1 for tag in _NESTING_TAG.finditer(html))
         if max(depths, default=0) > MAX_NESTING:
             raise TooLarge(f"its tags are nested deeper than the limit of {MAX_NESTING:,}")
-    tree = LexborHTMLParser(html)
-    tree.strip_tags(_UNSEEN, recursive=True)
-    for line_break in tree.tags("br"):
-        line_break.replace_with(_LINE_BREAK)
-    return tree
+    return LexborHTMLParser(html)
 
 
-def flatten(root: LexborNode) -> str:
-    return joined(_Lines(root, 0).lines)
+class Flattener:
+    def __init__(self, raised: frozenset[int] = frozenset(), lowered: frozenset[int] = frozenset()) -> None:
+        """Takes the `mem_id` of each element that a style raises or lowers."""
+        self._scripts = dict.fromkeys(raised, superscript) | dict.fromkeys(lowered, subscript)
+        self._note_titles: set[int] = set()
 
+    def text(self, root: LexborNode) -> str:
+        root.strip_tags(_UNSEEN, recursive=True)
+        self._note_titles = {title.mem_id for title in root.css(_NOTE_TITLES)}
+        return joined(self._blocks(root, 0))
 
-class _Lines:
-    """The lines of everything inside one element."""
+    def _blocks(self, parent: LexborNode, depth: int) -> list[str]:
+        return self._blocks_of(parent.iter(include_text=True), depth)
 
-    def __init__(self, root: LexborNode, depth: int) -> None:
-        self.lines: list[str] = []
-        self._words: list[str] = []
-        self._lead = ""  # a list marker or a defined term, which opens the next paragraph
-        self._block(root, depth)
+    def _blocks_of(self, nodes: Iterator[LexborNode], depth: int) -> list[str]:
+        blocks: list[str] = []
+        words: list[str] = []
+        lead = ""
+        for node in nodes:
+            if node.mem_id in self._note_titles:
+                lead = re.sub(r"(?<=\w)$", ":", one_line(node.text()))
+            elif isinstance(read := self._read(node, depth + 1), str):
+                words.append(read)
+            else:
+                blocks += [*_paragraphs(words), *read]
+                words = []
+        blocks += _paragraphs(words)
+        return _led_by(lead, blocks) if lead else blocks
 
-    def _walk(self, parent: LexborNode, depth: int) -> None:
-        if depth > _DEEPEST_WALK:
-            self._words.append(parent.text(separator=" "))
-            return
-        for node in parent.iter(include_text=True):
-            self._visit(node, depth + 1)
+    def _read(self, node: LexborNode, depth: int) -> str | list[str]:
+        """Words that run on in a paragraph, or blocks."""
+        tag = node.tag or ""
+        if tag == "-text" or depth > _DEEPEST_WALK:
+            return self._words(node, depth)
+        if tag in _HEADINGS:
+            level = 1 if _has_class(node.parent, "refnamediv") else _HEADINGS[tag]  # DocBook's name of a manual page
+            return [heading(level, text)] if (text := self._words(node, depth).strip()) else []
+        if tag == "pre":
+            return code(_preformatted(node))
+        if lay_out := {"ul": self._list, "ol": self._list, "dl": self._definitions, "table": self._table}.get(tag):
+            return lay_out(node, depth)
+        return self._blocks(node, depth) if tag in _BLOCKS or _holds_blocks(node) else self._words(node, depth)
 
-    def _visit(self, node: LexborNode, depth: int) -> None:
-        tag = node.tag
+    def _words(self, node: LexborNode, depth: int) -> str:
+        tag = node.tag or ""
         if tag == "-text":
-            self._words.append(node.text_content or "")
-        elif tag in _BLOCKS or tag in ("li", "dd"):
-            self._block(node, depth)
-        elif tag in _HEADINGS:
-            self._add([heading(_HEADINGS[tag], text)] if (text := node.text().strip()) else [])
-        elif tag in ("ul", "ol"):
-            self._list(node, depth)
-        elif tag == "dt":
-            self._term(node)
-        elif tag == "pre":
-            # Indented, so that a comment in code is not taken for a heading.
-            self._add([f"    {line.rstrip()}" for line in node.text().splitlines() if line.strip()])
-        elif tag == "table":
-            self._table(node, depth)
-        else:
-            self._walk(node, depth)
+            return node.text_content or ""
+        if depth > _DEEPEST_WALK:
+            return node.text(separator=" ")
+        if tag in ("br", "input", "select"):
+            return _LINE_BREAK if tag == "br" else f" {_answer(node)} "
+        parts = [self._words(child, depth + 1) for child in node.iter(include_text=True)]
+        if script := _SCRIPTS.get(tag) or self._scripts.get(node.mem_id):
+            return script("".join(parts))
+        if tag.startswith("m"):
+            return _formula(tag, parts)
+        return f" {''.join(parts)} " if tag in _APART else "".join(parts)
 
-    def _block(self, node: LexborNode, depth: int) -> None:
-        self._end_paragraph()
-        self._walk(node, depth)
-        self._end_paragraph()
-        if node.tag in ("dd", "dl"):
-            self._add([])
+    def _list(self, node: LexborNode, depth: int) -> list[str]:
+        step = -1 if "reversed" in node.attributes else 1
+        number = _number(node, "start", 1 if step > 0 else sum(child.tag == "li" for child in node.iter()))
+        blocks: list[str] = []
+        for child in node.iter(include_text=True):
+            if child.tag == "li":
+                number = _number(child, "value", number)
+                marker = f"{numeral(number, node.attributes.get('type') or '1')}." if node.tag == "ol" else "-"
+                blocks += item(marker, self._blocks(child, depth + 1))
+                number += step
+            else:  # editors put a nested list beside its item
+                blocks += item("", ["-", *self._blocks_of(iter([child]), depth)])[1:]
+        return [*blocks, ""] if blocks else []
 
-    def _list(self, node: LexborNode, depth: int) -> None:
-        self._add([])
-        start = node.attributes.get("start") or ""
-        number = int(start[:9]) if start.isdecimal() else 1
-        for item in node.iter(include_text=True):
-            if item.tag == "li":
-                self._end_paragraph()
-                self._lead = f"{number}. " if node.tag == "ol" else "- "
-                number += 1
-            self._visit(item, depth + 1)
-        self._add([])
+    def _definitions(self, node: LexborNode, depth: int) -> list[str]:
+        blocks: list[str] = []
+        above = ""
+        for child in node.iter(include_text=True):
+            if child.tag == "dt":
+                blocks += [*([] if above == "dt" else [""]), paragraph(self._words(child, depth))]
+            elif child.tag == "div":
+                blocks += self._definitions(child, depth + 1) if depth < _DEEPEST_WALK else [paragraph(child.text())]
+            else:
+                blocks += self._blocks_of(iter([child]), depth)
+            above = child.tag or "" if child.is_element_node else above
+        return [*blocks, ""]
 
-    def _term(self, node: LexborNode) -> None:
-        """A term shares a line with its definition, which seldom repeats it, so that a quote holds both."""
-        self._add([""])
-        if term := one_line(node.text()).rstrip(":："):
-            self._lead = f"{term}: "
+    def _table(self, node: LexborNode, depth: int) -> list[str]:
+        groups = sorted(node.iter(), key=lambda group: {"thead": 0, "tfoot": 2}.get(group.tag or "", 1))
+        rows = [row for group in groups for row in group.iter() if row.tag == "tr"]
+        cells = [[cell for cell in row.iter() if cell.tag in ("td", "th")] for row in rows]
+        captions = [paragraph(self._words(child, depth)) for child in groups if child.tag == "caption"]
+        if _only_lays_out(node, cells):
+            return [*captions, *(block for row in rows for block in (*self._blocks(row, depth + 1), ""))]
+        grid = placed([[self._cell(cell, depth + 3) for cell in row] for row in cells])
+        return [*captions, *table_lines(grid, len(list(takewhile(_is_header, cells))))]
 
-    def _table(self, node: LexborNode, depth: int) -> None:
-        rows = [row for group in node.iter() for row in group.iter() if row.tag == "tr"]
-        only_lays_out = len(rows) < 2 or node.css_first("td table, td h1, td h2, td h3") is not None
-        if only_lays_out:
-            self._block(node, depth)
-        else:
-            captions = [one_line(child.text()) for child in node.iter() if child.tag == "caption"]
-            self._add([*captions, *table(_grid(rows, depth))])
-
-    def _add(self, lines: list[str]) -> None:
-        self._end_paragraph()
-        if self._lead.endswith(": "):
-            self.lines.append(self._lead.rstrip())
-        self._lead = ""
-        self.lines += lines
-
-    def _end_paragraph(self) -> None:
-        for piece in "".join(self._words).split(_LINE_BREAK):
-            if line := one_line(piece):
-                self.lines.append(self._lead + line)
-                self._lead = ""
-        self._words.clear()
+    def _cell(self, cell: LexborNode, depth: int) -> Cell:
+        text = one_line(self._words(cell, depth))
+        if not text and (picture := cell.css_first("img[alt]")):  # a tick or a cross
+            text = picture.attributes["alt"] or ""
+        rows, columns = _number(cell, "rowspan", 1), _number(cell, "colspan", 1)
+        return Cell(text, rows if rows > 0 else 2**16, min(max(columns, 1), _WIDEST_SPAN))
 
 
-def _grid(rows: list[LexborNode], depth: int) -> list[list[str]]:
-    """Cells under their own headers: one that spans rows is repeated in each, one that spans columns is padded."""
-    grid: list[list[str]] = [[] for _ in rows]
-    hanging: list[dict[int, str]] = [{} for _ in rows]
-    for number, (row, cells) in enumerate(zip(rows, grid, strict=True)):
-        for cell in row.iter():
-            while len(cells) in hanging[number]:
-                cells.append(hanging[number][len(cells)])
-            text = " ".join(_Lines(cell, depth + 3).lines)
-            for below in hanging[number + 1 : number + _span(cell, "rowspan")]:
-                below[len(cells)] = text[:200]
-            cells += [text, *[""] * (_span(cell, "colspan") - 1)]
-        while len(cells) in hanging[number]:
-            cells.append(hanging[number][len(cells)])
-    return grid
+def _paragraphs(words: list[str]) -> list[str]:
+    return [line for piece in "".join(words).split(_LINE_BREAK) if (line := paragraph(piece))] if words else []
 
 
-def _span(cell: LexborNode, attribute: str) -> int:
-    value = (cell.attributes.get(attribute) or "") if cell.is_element_node else ""
-    return min(int(value[:9]), _WIDEST_SPAN) if value.isdecimal() else 1
+def _led_by(lead: str, blocks: list[str]) -> list[str]:
+    if blocks and blocks[0][:1] not in ("", "#", "`", "|", "-"):
+        return [f"{lead} {blocks[0]}", *blocks[1:]]
+    return [paragraph(lead), *blocks]
+
+
+def _holds_blocks(node: LexborNode) -> bool:
+    """A link or a site's own tag may be wrapped round whole paragraphs."""
+    return any(inner.tag in _APART for inner in node.traverse())
+
+
+def _preformatted(node: LexborNode) -> str:
+    for line_end in node.css("br, div"):
+        if line_end.tag == "br" or not line_end.text().endswith("\n"):
+            line_end.insert_after("\n")
+    for power in node.css("sup"):
+        power.replace_with(superscript(power.text()))
+    return node.text()
+
+
+def _formula(tag: str, parts: list[str]) -> str:
+    terms = [part.strip() for part in parts if part.strip()]
+    if spell := _MATH.get((tag, len(terms))):
+        return spell(*terms)
+    if tag == "msqrt":
+        return f"√{bracketed(''.join(terms))}"
+    if tag in ("mtr", "mtd"):
+        return f"{''.join(terms)} "
+    return "".join(parts)
+
+
+def _answer(field: LexborNode) -> str:
+    """What a form's field shows."""
+    if field.tag == "select":
+        return ", ".join(option.text() for option in field.css("option[selected]"))
+    kind = (field.attributes.get("type") or "text").lower()
+    if kind in ("checkbox", "radio"):
+        return "☒" if "checked" in field.attributes else "☐"
+    return field.attributes.get("value") or "" if kind in ("text", "number", "date", "email", "tel") else ""
+
+
+def _only_lays_out(node: LexborNode, cells: list[list[LexborNode]]) -> bool:
+    if len(cells) < 2 or max(map(len, cells)) < 2 or node.attributes.get("role") == "presentation":
+        return True
+    has_headers = any(cell.tag == "th" for cell in (*cells[0], *cells[1]))
+    return not has_headers and any(cell.css_first("table, h1, h2, h3, pre") for row in cells for cell in row)
+
+
+def _is_header(row: list[LexborNode]) -> bool:
+    group = row[0].parent.parent if row and row[0].parent else None
+    return (group is not None and group.tag == "thead") or all(
+        cell.tag == "th" or not cell.text().strip() for cell in row
+    )
+
+
+def _has_class(node: LexborNode | None, name: str) -> bool:
+    return node is not None and name in (node.attributes.get("class") or "").split()
+
+
+def _number(node: LexborNode, attribute: str, default: int) -> int:
+    found = re.match(r"\s*-?\d{1,9}", node.attributes.get(attribute) or "")
+    return int(found[0]) if found else default

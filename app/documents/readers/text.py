@@ -1,21 +1,59 @@
-"""Plain text and reStructuredText."""
+"""Plain text."""
 
 import re
+from itertools import groupby
 
-from app.documents.content import Content, first_heading, heading, joined, one_line
+from app.documents.content import Content, code, heading, joined, one_line
 from app.documents.readers.decoding import decode
 from app.documents.readers.paragraphs import rejoin
 
 _RULE = re.compile(r"={3,}|-{3,}|~{3,}|\*{3,}|\^{3,}|#{3,}")
+_FENCE = re.compile(r"^```.*\n?", re.MULTILINE)
+_COLUMN_GAP = re.compile(r"[^\s.:)*•-](?: {3}|\t)\s*+\S")
+_RECORD = re.compile(r"\W?\d{2,4}[-/.:]\d\d[-/.:]\d\d|[A-Z][a-z]{2} +\d\d? \d\d:|[A-Z][\w -]{0,25}: ")
+_BULLET = re.compile(r"^[*+•◦▪‣●] ")
 _LONGEST_TITLE = 100
 
 
 def read(data: bytes) -> Content:
-    lines = _mark_underlined([one_line(line) for line in decode(data).strip().splitlines()])
-    if _opens_with_title(lines):
+    pieces = _FENCE.split(decode(data).strip("\n"))
+    blocks = [block for place, piece in enumerate(pieces) for block in (code if place % 2 else _blocks)(piece)]
+    return Content("", joined(blocks))
+
+
+def _blocks(text: str) -> list[str]:
+    """Prose is joined into paragraphs. Columns laid out with spaces, and lists of records, keep their lines."""
+    blocks: list[str] = []
+    prose: list[str] = []
+    for lines in (list(lines) for is_filled, lines in groupby(text.splitlines(), _is_filled) if is_filled):
+        if _is_laid_out(lines):
+            kept = code("\n".join(lines).expandtabs())
+        elif len(lines) > 1 and _RECORD.match(lines[0]) and sum(bool(_RECORD.match(x)) for x in lines) > len(lines) / 2:
+            kept = [*map(one_line, lines), ""]
+        else:
+            prose += [*(_BULLET.sub("- ", one_line(line)) for line in lines), ""]
+            continue
+        blocks += [*_paragraphs(prose, is_first=not blocks), *kept]
+        prose = []
+    return [*blocks, *_paragraphs(prose[:-1], is_first=not blocks)]
+
+
+def _is_filled(line: str) -> bool:
+    return bool(line.strip())
+
+
+def _is_laid_out(lines: list[str]) -> bool:
+    if all(line.startswith(("    ", "\t")) for line in lines) and any(line.lstrip().startswith("#") for line in lines):
+        return True
+    in_columns = sum(bool(_COLUMN_GAP.search(line)) for line in lines if not line.startswith("|"))
+    return in_columns > max(len(lines) / 2, 1)
+
+
+def _paragraphs(lines: list[str], *, is_first: bool) -> list[str]:
+    lines = _mark_underlined(lines)
+    if is_first and _opens_with_title(lines):
         lines[0] = heading(1, lines[0])
-    text = joined(rejoin(lines))
-    return Content(first_heading(text), text)
+    return rejoin(lines)
 
 
 def _mark_underlined(lines: list[str]) -> list[str]:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from app.documents.content import Content, first_heading, heading, joined, one_line, table
+from app.documents.content import Content, heading, joined, one_line, table
 from app.documents.readers.office import DAMAGED_ARCHIVE, is_legacy, open_archive, xml_part
 from app.domain.errors import UnreadableFile
 
@@ -27,8 +27,7 @@ def read(data: bytes) -> Content:
         title = xml_part(archive, "docProps/core.xml").findtext("title") or ""
     except (StopIteration, *DAMAGED_ARCHIVE) as error:
         raise UnreadableFile("it is damaged, or is not a Word document") from error
-    # The title in a file's properties is often left over from its template.
-    return Content(first_heading(text) if text.startswith("#") else title, text)
+    return Content(title, text)
 
 
 class _Reader:

@@ -1,64 +1,29 @@
-"""The main text of a web page, by trafilatura."""
+"""A web page, read as a saved one is, with its links."""
 
-from lxml.html import tostring  # type: ignore[import-untyped]
-from trafilatura import bare_extraction, load_html
-from trafilatura.htmlprocessing import convert_to_html
-from trafilatura.settings import Document, set_date_params
+import re
+
 from w3lib.encoding import html_to_unicode
 
-from app.documents.content import one_line
-from app.documents.readers.markup import flatten, parse
+from app.documents.content import iso_date
+from app.documents.readers.decoding import normalized
+from app.documents.readers.html import read_tree
+from app.documents.readers.markup import parse
 from app.domain.sources import Page
-from app.providers.dates import read_date
 from app.providers.pages.plain import Anchor, links_from, tidy
 
-# Extraction takes more than linear time in the size of the tree, and a thread cannot be stopped.
-_MAX_ELEMENTS = 30_000
-_INLINE_CODE = ".//code[parent::p or parent::head or parent::ref or parent::cell or not(lb or contains(., '\n'))]"
+_DATE_IN_PATH = re.compile(r"/((?:19|20)\d\d[/-]\d\d[/-]\d\d)\b")
 
 
 def read_html(url: str, content_type: str, body: bytes) -> Page:
-    document = _extract(url, html_to_unicode(content_type, body, url=url)[1])
-    anchors = [Anchor(link.get("target", ""), "".join(link.itertext())) for link in document.body.iter("ref")]
+    tree = parse(normalized(html_to_unicode(content_type, body, url=url)[1]))
+    content, main = read_tree(tree)
+    anchors = (Anchor(link.attributes["href"] or "", link.text()) for link in main.css("a[href]"))
+    in_path = _DATE_IN_PATH.search(url)
     return Page(
         url=url,
-        title=document.title or url,
-        text=_text(document),
+        title=content.title or url,
+        text=tidy(content.text),
         provider="web",
-        published_at=read_date(document.date),
+        published_at=content.published_at or iso_date(in_path[1] if in_path else ""),
         links=links_from(anchors, url),
     )
-
-
-def _extract(url: str, html: str) -> Document:
-    tree = load_html(html)
-    if tree is None:
-        return Document()
-    for element in tree.xpath(f"(//*)[position() > {_MAX_ELEMENTS}]"):
-        element.getparent().remove(element)
-    title = one_line(tree.findtext(".//head/title") or "")
-    document = bare_extraction(
-        tree,
-        url=url,
-        include_comments=False,
-        include_links=True,
-        with_metadata=True,
-        # The extensive search takes any year in the text, such as a copyright's, for the page's date.
-        date_extraction_params=set_date_params(extensive=False),
-    )
-    if not isinstance(document, Document):
-        return Document()
-    # Its guess leaves out the site's name, which is welcome, but can also be a menu's heading.
-    if title and (document.title or "") not in title:
-        document.title = title
-    return document
-
-
-def _text(document: Document) -> str:
-    """Laid out as a saved page would be. Trafilatura's own text keeps the line breaks of the page's source."""
-    for code in document.body.xpath(_INLINE_CODE):
-        code.tag = "samp"
-    for preformatted in document.body.xpath(".//quote[@rend='pre']"):
-        preformatted.tag = "code"
-    main = parse(tostring(convert_to_html(document.body), encoding="unicode")).body
-    return tidy(flatten(main)) if main else ""

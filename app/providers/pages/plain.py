@@ -21,7 +21,6 @@ _ENCODED_RUN = re.compile(
 # A test for what `_ENCODED_RUN` needs at the least, which costs a twentieth of looking for one.
 _SHORTEST_ENCODED_LINE = 60
 _BASE64_AS_X = bytes.maketrans(f"{ascii_letters}{digits}_+/-".encode(), b"x" * 66)
-_TABLE_RULE = re.compile(r"\|? ?:?-++:? ?(?:\| ?:?-++:? ?)++\|?|\| ?:?-++:? ?\||[| ]++")
 
 
 class Anchor(NamedTuple):
@@ -32,13 +31,11 @@ class Anchor(NamedTuple):
 
 
 def tidy(text: str) -> str:
-    """Without encoded data, runs of empty lines or the rules of tables."""
+    """Without encoded data, and no longer than a source may be."""
     text = _DATA_URI.sub("", text)
     if b"x" * _SHORTEST_ENCODED_LINE in text.encode("ascii", "replace").translate(_BASE64_AS_X):
         text = _ENCODED_RUN.sub("", text)
-    lines = (line.rstrip().replace("\\|", "¦") for line in text.splitlines())
-    text = "\n".join(line for line in lines if not ("|" in line and _TABLE_RULE.fullmatch(line)))
-    return re.sub(r"\n\n\n+", "\n\n", text).strip()[:MAX_SOURCE_CHARS]
+    return text.strip("\n")[:MAX_SOURCE_CHARS]
 
 
 def links_from(anchors: Iterable[Anchor], page_url: str) -> list[Link]:

@@ -1,6 +1,5 @@
 """From a downloaded body to a page, by its kind."""
 
-import warnings
 from email.message import Message
 from pathlib import PurePosixPath
 
@@ -11,9 +10,6 @@ from app.domain.errors import FetchError
 from app.domain.sources import MAX_SOURCE_CHARS, Page
 from app.providers.pages.download import Download
 from app.providers.pages.junk import why_junk
-
-# Importing trafilatura warns about its own downloader, which is not used.
-warnings.filterwarnings("ignore", message="SOCKS support in urllib3")
 
 _SUFFIXES = {
     "text/html": ".html",
@@ -35,7 +31,7 @@ def read_page(download: Download) -> Page:
     url, name = str(download.url.copy_with(userinfo=b"", fragment=None)), _file_name(download)
     content_type = download.headers.get("Content-Type", "")
     if name.suffix in (".html", ".htm"):
-        from app.providers.pages.html import read_html  # trafilatura is slow to import, and many runs fetch nothing
+        from app.providers.pages.html import read_html  # many runs fetch nothing
 
         page = read_html(url, content_type, download.body)
     else:
@@ -44,7 +40,7 @@ def read_page(download: Download) -> Page:
         content = read_file(name.name, body)
         page = Page(
             url=url,
-            title=content.title,
+            title=content.title or name.stem,
             text=content.text[:MAX_SOURCE_CHARS],
             provider="web",
             published_at=content.published_at,
