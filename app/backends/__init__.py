@@ -1,1 +1,1 @@
-"""The two deployments: what differs between them is the wake-up and the checkpointer."""
+"""The two deployments: what differs between them is the wake-up, the checkpointer and where paces are kept."""

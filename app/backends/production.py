@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 import structlog
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from app.backends.relay import RedisRelay
+from app.backends.paces import RedisPaces
+from app.backends.relay import RedisRelay, connect
 from app.domain.errors import SettingsError, Unavailable
 from app.runs.backend import Backend
 from app.runs.watchers import Watchers
@@ -31,11 +32,13 @@ async def open_production(settings: RunSettings, *, serves_requests: bool) -> As
         database = Database(database_url(settings), settings.database_connections)
         await stack.enter_async_context(aclosing(database))
         await _require_tables(database)
+        redis = connect(settings)
+        stack.push_async_callback(redis.connection_pool.disconnect)
         watchers, relay = Watchers(database), RedisRelay(settings)
         await stack.enter_async_context(relay.sending())
         if serves_requests:
             await stack.enter_async_context(relay.listening(watchers))
-        yield Backend(database, _saver_on, watchers, relay)
+        yield Backend(database, _saver_on, watchers, relay, RedisPaces(redis))
 
 
 async def _require_tables(database: Database) -> None:

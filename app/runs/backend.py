@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from app.pace import LocalPaces, PaceStore
 from app.runs.locked import LockedThread
 from app.runs.watchers import Watchers
 from app.store.database import Database
@@ -32,6 +33,7 @@ class Backend:
     saver_on: "Callable[[AsyncConnection], Awaitable[Saver]]"  # LangGraph's checkpointer, inside our transaction
     watchers: Watchers
     relay: Relay | None = None  # None: everything happens in this process
+    paces: PaceStore = field(default_factory=LocalPaces)
     run_due: asyncio.Event = field(default_factory=asyncio.Event)
     webhook_due: asyncio.Event = field(default_factory=asyncio.Event)
 
