@@ -1,127 +1,110 @@
-"""Bar and line charts, drawn by matplotlib."""
+"""Bar and line charts as plain SVG. Each point shows its figure, so neither kind needs a scale."""
 
-import threading
-import warnings
-from collections.abc import Callable
-from io import BytesIO
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from itertools import accumulate
-from typing import Any
+from typing import NamedTuple
 from unicodedata import east_asian_width
 
-import matplotlib
 from babel import Locale
 from babel.numbers import format_decimal
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.font_manager import fontManager
 
 from app.domain.report import Chart
-from app.export.fonts import Typeface, require_fonts, typeface_for
-from app.settings.export import ExportSettings
+from app.export.markup import render
 from app.text.inline import plain_text
 
-WIDTH_INCHES = 6.4
-_ACCENT, _INK, _RULE = "#2a7368", "#3c4043", "#dcdedb"
-_LABELLED_POINTS = 12
-_LEVEL_LABEL_CHARS = 60
-_STYLE: dict[Any, Any] = {
-    "text.parse_math": False,
-    "text.usetex": False,
-    "svg.fonttype": "none",
-    "svg.hashsalt": "chart",
-    "font.size": 10,
-    "text.color": _INK,
-    "axes.edgecolor": _RULE,
-    "axes.axisbelow": True,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "grid.color": _RULE,
-}
-# Matplotlib's settings and font cache belong to the whole process.
-_DRAWING = threading.Lock()
+WIDTH = 470
+_LETTER = 6.8  # a generous mean width of a Latin letter, since the reader's font is not known
+_GAP = 8
+_BAR_ROW = 24
+_LINE_HEIGHT = 190
+_LONGEST_LABEL = 26
+_LONGEST_SPAN_IN_YEARS = 300
 
 
-def chart_svg(chart: Chart, locale: Locale, settings: ExportSettings) -> str:
-    """Its text stays text, for the reader's fonts to draw, so ours only help to measure it."""
-    typeface = typeface_for(_words(chart), settings, scalable=True)
-    with _DRAWING, warnings.catch_warnings(action="ignore", category=UserWarning):
-        return _draw(chart, locale, typeface, plain_text, "svg").decode()
+class Datum(NamedTuple):
+    """A point. Its `place` counts from 0, and in a series of years it skips the missing ones."""
+
+    place: int
+    label: str
+    value: float
+    figure: str
 
 
-def chart_png(chart: Chart, locale: Locale, settings: ExportSettings) -> bytes:
-    require_fonts(_words(chart), locale, settings)
-    typeface = typeface_for(_words(chart), settings, scalable=True)
-    with _DRAWING:
-        return _draw(chart, locale, typeface, lambda text: typeface.drawable(plain_text(text)), "png")
+@dataclass(frozen=True)
+class Plot:
+    kind: str
+    title: str
+    description: str
+    data: list[Datum]
+    svg: str
 
 
-def _words(chart: Chart) -> str:
-    return plain_text(" ".join([chart.title, chart.unit, *(point.label for point in chart.points)]))
+def plot(chart: Chart, locale: Locale) -> Plot:
+    title = plain_text(chart.title) + (f" ({plain_text(chart.unit)})" if chart.unit else "")
+    labels = [plain_text(point.label) for point in chart.points]
+    places = _places(labels) if chart.kind == "line" else range(len(labels))
+    data = sorted(
+        Datum(place, label, point.value, _figure(point.value, locale))
+        for place, label, point in zip(places, labels, chart.points, strict=True)
+    )
+    description = f"{title}. " + "; ".join(f"{each.label}: {each.figure}" for each in data)
+    return Plot(chart.kind, title, description, data, (_bars if chart.kind == "bar" else _line)(data))
 
 
-def _draw(chart: Chart, locale: Locale, typeface: Typeface, shown: Callable[[str], str], format: str) -> bytes:
-    def figure_of(value: float, _position: int | None = None) -> str:
-        return format_decimal(float(f"{value:.12g}"), locale=locale, decimal_quantization=False)
-
-    labels = [_clip(shown(point.label), 32) for point in chart.points]
-    values = [point.value for point in chart.points]
-    title = _clip(shown(chart.title), 50) + (f" ({_clip(shown(chart.unit), 20)})" if chart.unit else "")
-    with matplotlib.rc_context(_STYLE | {"font.family": _families(typeface)}):
-        height = 0.8 + 0.32 * min(len(values), 26) if chart.kind == "bar" else 3.0
-        figure = Figure(figsize=(WIDTH_INCHES, height), layout="constrained")
-        figure.suptitle(title, x=0.01, horizontalalignment="left", fontsize=11)
-        axes = figure.subplots()
-        axes.tick_params(length=0, pad=6, labelcolor=_INK)
-        (_bars if chart.kind == "bar" else _line)(axes, labels, values, figure_of)
-        image = BytesIO()
-        unsigned = dict.fromkeys(("Creator", "Date", "Format", "Type") if format == "svg" else ("Software",))
-        figure.savefig(image, format=format, dpi=200, transparent=format == "svg", metadata=unsigned)
-    return image.getvalue()
+def _figure(value: float, locale: Locale) -> str:
+    return format_decimal(float(f"{value:.12g}"), locale=locale, decimal_quantization=False)
 
 
-def _bars(axes: Axes, labels: list[str], values: list[float], figure_of: Callable[..., str]) -> None:
-    """Lying down, so that long names need no slant."""
-    axes.barh(range(len(values)), values, height=0.62, color=_ACCENT)
-    for place, value in enumerate(values):
-        # Always on the right, where a negative bar's figure cannot run into its name.
-        axes.annotate(figure_of(value), (max(value, 0), place), xytext=(4, 0), textcoords="offset points", va="center")
-    axes.set_yticks(range(len(values)), labels)
-    axes.set_xticks([])
-    axes.axvline(0, color=_RULE, linewidth=1)
-    axes.spines[:].set_visible(False)
-    axes.invert_yaxis()
-    axes.margins(x=0.02)
+def _places(labels: list[str]) -> Sequence[int]:
+    """Years keep their distances, or a gap in the series would look like a jump."""
+    years = [int(year) for label in labels if (year := label.removesuffix("年")).isdecimal() and len(year) == 4]
+    if len(set(years)) < len(labels) or max(years) - min(years) > _LONGEST_SPAN_IN_YEARS:
+        return range(len(labels))
+    return [year - min(years) for year in years]
 
 
-def _line(axes: Axes, labels: list[str], values: list[float], figure_of: Callable[..., str]) -> None:
-    # Years keep their distances, or a gap in the series would look like a jump.
-    years = [int(label[:4]) for label in labels if label.removesuffix("年").isdecimal() and len(label) <= 5]
-    places = years if len(set(years)) == len(values) else list(range(len(values)))
-    points = sorted(zip(places, values, labels, strict=True))
-    axes.plot([point[0] for point in points], [point[1] for point in points], color=_ACCENT, marker="o", markersize=4)
-    ticks = points[:: 1 + (len(points) - 1) // _LABELLED_POINTS]
-    axes.set_xticks([tick[0] for tick in ticks], [tick[2] for tick in ticks])
-    if len(ticks) * max(map(len, labels)) > _LEVEL_LABEL_CHARS:
-        for label in axes.get_xticklabels():
-            label.set(rotation=30, horizontalalignment="right")
-    for place, value, _ in ticks:
-        axes.annotate(figure_of(value), (place, value), xytext=(0, 7), textcoords="offset points", ha="center")
-    axes.yaxis.set_major_formatter(figure_of)
-    axes.grid(axis="y")
-    axes.spines["left"].set_visible(False)
-    axes.margins(x=0.08, y=0.2)
+def _bars(data: list[Datum]) -> str:
+    """Lying down, so that long names need no slant. A figure is always on the right, clear of its name."""
+    labels = [_clip(each.label, _LONGEST_LABEL) for each in data]
+    left, right = max(map(_width, labels)) + _GAP, max(_width(each.figure) for each in data) + _GAP
+    x_of = _scale([0, *(each.value for each in data)], left, WIDTH - min(right, WIDTH / 3))
+    bars = [
+        (label, each.figure, *sorted((x_of(0), x_of(each.value))), (each.place + 0.5) * _BAR_ROW)
+        for label, each in zip(labels, data, strict=True)
+    ]
+    size = {"width": WIDTH, "height": len(bars) * _BAR_ROW}
+    return render("chart.svg.jinja", kind="bar", bars=bars, names_end=left - _GAP, zero=x_of(0), **size)
 
 
-def _families(typeface: Typeface) -> list[str]:
-    known = {entry.fname for entry in fontManager.ttflist}
-    for font in typeface.fonts:
-        if str(font.path) not in known:
-            fontManager.addfont(font.path)
-    return [*(font.family for font in typeface.fonts), "sans-serif"]
+def _line(data: list[Datum]) -> str:
+    labels = [_clip(each.label, _LONGEST_LABEL // 2) for each in data]
+    room = min(max(map(_width, [*labels, *(each.figure for each in data)])) + _GAP, WIDTH / 3)
+    x_of = _scale([each.place for each in data], room / 2, WIDTH - room / 2)
+    y_of = _scale([each.value for each in data], _LINE_HEIGHT - 44, 24)
+    points, free_from = [], 0.0
+    for label, each in zip(labels, data, strict=True):
+        x, y = x_of(each.place), y_of(each.value)
+        has_room = x >= free_from
+        points.append((label, each.figure, x, y) if has_room else ("", "", x, y))
+        free_from = x + room if has_room else free_from
+    return render("chart.svg.jinja", kind="line", points=points, width=WIDTH, height=_LINE_HEIGHT)
 
 
-def _clip(text: str, width: int) -> str:
-    """To a width in Latin letters, of which a Chinese character takes two."""
-    widths = accumulate(2 if east_asian_width(character) in "WF" else 1 for character in text)
-    fitting = sum(used <= width for used in widths)
+def _scale(values: Sequence[float], start: float, end: float) -> Callable[[float], float]:
+    least, span = min(values), max(values) - min(values)
+    return lambda value: round(start + (end - start) * ((value - least) / span if span else 0.5), 1)
+
+
+def _widths(text: str) -> list[int]:
+    """In Latin letters, of which a Chinese character takes two."""
+    return [2 if east_asian_width(character) in "WF" else 1 for character in text]
+
+
+def _width(text: str) -> float:
+    return round(sum(_widths(text)) * _LETTER)
+
+
+def _clip(text: str, letters: int) -> str:
+    fitting = sum(used <= letters for used in accumulate(_widths(text)))
     return text if fitting == len(text) else text[: fitting - 1].rstrip() + "…"

@@ -30,7 +30,7 @@ def export(report: Report, format: str, settings: ExportSettings) -> bytes:
         case "html":
             from app.export.html import to_html
 
-            return to_html(report, settings).encode()
+            return to_html(report).encode()
         case "pdf":
             from app.export.pdf import to_pdf
 
@@ -38,5 +38,5 @@ def export(report: Report, format: str, settings: ExportSettings) -> bytes:
         case "docx":
             from app.export.word import to_word
 
-            return to_word(report, settings)
+            return to_word(report)
     raise InvalidInput(f"Unknown format {format[:40]!r}; choose from {', '.join(FORMATS)}")

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from urllib.parse import quote
 
 from app.domain.report import Block, Cited, Evidence, Reference, Report, Sentence
-from app.text.inline import one_line, space_after
+from app.text.inline import one_line, plain_text, space_after
 
 LETTERS = "abcdefghijklmnoprstuvwxyz"  # Unicode has no raised q that fonts draw
 
@@ -32,7 +32,7 @@ class Phrase:
 
     text: str
     citations: list[Citation]
-    working: list[str]
+    working: dict[str, str]  # each line of working, and the figure that it gives
     repeats: bool = False
 
 
@@ -88,7 +88,7 @@ class Citations:
         seen: set[str] = set()
         for section in self._report.sections:
             if section.level <= 2 or not groups:
-                groups.append((section.heading, []))
+                groups.append((plain_text(section.heading).rstrip(":： "), []))
             lines = (line for each in section.sentences for part in (each, *each.parts) for line in _working(part))
             fresh = [line for line in dict.fromkeys(lines) if line not in seen]
             groups[-1][1].extend(fresh)
@@ -149,9 +149,9 @@ def _with_repeats_noted(statements: list[Statement]) -> list[Statement]:
     return noted
 
 
-def _working(part: Cited) -> list[str]:
-    lines = (f"{each.figure} = {each.formula}" for each in part.working if each.formula)
-    return list(dict.fromkeys(one_line(line).replace("**", "^").replace("*", "×") for line in lines))
+def _working(part: Cited) -> dict[str, str]:
+    pairs = ((plain_text(each.figure), one_line(each.formula)) for each in part.working if each.formula)
+    return {f"{figure} = {formula.replace('**', '^').replace('*', '×')}": figure for figure, formula in pairs}
 
 
 def _ranges(numbers: list[int]) -> Iterator[str]:

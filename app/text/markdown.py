@@ -151,8 +151,7 @@ def _source(source: CitedSource) -> str:
 
 
 def _working(heading: str, formulas: list[str]) -> str:
-    name = _literal(plain_text(heading).rstrip(":： "))
-    return "- " + _as_paragraph((f"{name}: " if name else "") + "; ".join(map(_literal, formulas)))
+    return "- " + _as_paragraph((f"{_literal(heading)}: " if heading else "") + "; ".join(map(_literal, formulas)))
 
 
 def _as_paragraph(line: str) -> str:

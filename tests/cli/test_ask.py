@@ -7,6 +7,7 @@ import pytest
 from app.cli.ask import local
 from app.domain.errors import ExportError
 from evals.standin import PAGES, Article, Corpus
+from tests.export.reports import hide_system_fonts
 
 QUESTION = "Which setting aborts a statement that waits too long for a lock?"
 ASK = ("ask", QUESTION, "--depth", "quick")
@@ -99,7 +100,7 @@ def test_missing_pdf_extra_is_found_before_anything_is_paid(deepresearch, standi
 
 
 def test_missing_font_for_the_asked_language_is_found_before_anything_is_paid(deepresearch, standin, monkeypatch):
-    monkeypatch.setattr("app.export.fonts.findSystemFonts", list)
+    hide_system_fonts(monkeypatch)
 
     assert "fonts-noto-cjk" in deepresearch(*ASK, "--language", "Chinese", "-o", "report.pdf").error
     assert standin.meter.calls() == []

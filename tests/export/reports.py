@@ -2,6 +2,8 @@
 
 from datetime import UTC, date, datetime
 
+import typst
+
 from app.domain.report import (
     Block,
     Chart,
@@ -21,6 +23,11 @@ QUOTES = {
     "e2": ("s2", "Output at the Harbour plant reached 45.5 GWh.", 4),
     "e3": ("s1", "Turbines are serviced each spring.", None),
 }
+
+
+def hide_system_fonts(monkeypatch):
+    fonts = typst.Fonts
+    monkeypatch.setattr(typst, "Fonts", lambda _include_system_fonts=False, **options: fonts(False, **options))
 
 
 def claim(text, *evidence, support="supported", **fields):

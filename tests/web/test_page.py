@@ -155,7 +155,7 @@ def test_charts_formulas_and_marks_show_under_the_policy_at_phone_width(page, fi
     page.goto(finished)
     expect(page.locator("article math mfrac")).to_be_visible()
     expect(page.locator(".mark")).to_have_text(["partly supported", "unsupported", "unchecked"])
-    assert page.locator("figure img").evaluate("image => image.decode().then(() => image.naturalWidth)") > 0
+    expect(page.locator("figure rect").first).to_be_visible()
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     press(page, "History")
     expect(page.locator("#history [aria-current]")).to_be_visible()

@@ -5,33 +5,35 @@ from io import BytesIO
 from unicodedata import bidirectional
 
 from docx.document import Document
-from docx.shared import Inches
+from docx.shared import Inches, Pt
+from docx.table import _Row
 from docx.text.paragraph import Paragraph
 
 from app.domain.report import Report
-from app.export.charts import WIDTH_INCHES, chart_png
-from app.export.layout import Entry, Figure, Group, Layout, Run, Statement
+from app.export.layout import Box, Clause, Item, Layout, SourceEntry, Stretch
+from app.export.word.charts import add_chart
 from app.export.word.equations import equation
 from app.export.word.ooxml import bookmark, element, hyperlink, restart_numbering, set_language, set_right_to_left
 from app.export.word.styles import styled_document
-from app.settings.export import ExportSettings
 
 _MAX_PROPERTY_CHARS = 255
+_LIST_LEVELS = ("", " 2", " 3")  # Word's list styles, each a quarter of an inch further in
 
 
-def to_word(report: Report, settings: ExportSettings) -> bytes:
+def to_word(report: Report) -> bytes:
     layout, document = Layout(report), styled_document()
-    charts = [chart_png(chart, layout.locale, settings) for chart in layout.charts]
     _front(document, layout)
-    for part in layout.parts:
-        if part.heading:
-            heading = document.add_heading()
-            bookmark(heading, part.anchor)
-            _inline(heading, part.heading)
-        for group in part.groups:
-            _group(document, group, charts)
+    for chapter in layout.chapters:
+        if chapter.heading:
+            heading = document.add_heading(level=chapter.level - 1)
+            bookmark(heading, chapter.anchor)
+            _inline(heading, chapter.heading)
+        for box in chapter.boxes:
+            _box(document, box, depth=0)
     if layout.entries:
         _sources(document, layout.labels.sources, layout.entries)
+    if layout.working:
+        _working(document, layout.labels.working, layout.working)
     if any(entry.quotes for entry in layout.entries):
         _quotes(document, layout.labels.quotes, layout.entries)
     set_language(document, report.language)
@@ -47,57 +49,75 @@ def _front(document: Document, layout: Layout) -> None:
     properties.title, properties.author, properties.comments = layout.title[:_MAX_PROPERTY_CHARS], "", ""
     properties.created = properties.modified = datetime.now(UTC)
     _text(document.add_heading(level=0), layout.title)
-    if layout.has_contents:
+    if layout.contents:
         _text(document.add_paragraph(style="Contents"), layout.labels.contents, bold=True)
-        for part in filter(lambda part: part.heading, layout.parts):
-            line = document.add_paragraph(style="Contents")
-            with hyperlink(line, anchor=part.anchor):
-                _text(line, "".join(run.text for run in part.heading), "Hyperlink")
+    for chapter in layout.contents:
+        line = document.add_paragraph(style="Contents")
+        with hyperlink(line, anchor=chapter.anchor):
+            _text(line, "".join(each.text for each in chapter.heading), "Hyperlink")
+    if layout.contents:
+        line.paragraph_format.space_after = Pt(14)
 
 
-def _group(document: Document, group: Group, charts: list[bytes]) -> None:
-    if group.type == "table":
-        _table(document, group)
-    elif group.type == "paragraph":
-        paragraph = document.add_paragraph()
-        for statement in group.statements:
-            _sentence(paragraph, statement)
-    else:
-        _list(document, group)
-    if group.figure:
-        _figure(document, group.figure, charts)
-    if group.code:
-        document.add_paragraph(group.code, style="Code Block")
+def _box(document: Document, box: Box, depth: int) -> None:
+    def indented(style: str | None = None) -> Paragraph:
+        paragraph = document.add_paragraph(style=style)
+        if depth:
+            paragraph.paragraph_format.left_indent = Inches(depth / 4)
+        return paragraph
+
+    if box.type == "table":
+        _table(document, box)
+    elif box.type != "paragraph":
+        _list(document, box, depth)
+    elif box.items:
+        paragraph = indented()
+        for item in box.items:
+            _sentence(paragraph, item)
+    if box.plot:
+        _text(document.add_paragraph(style="Caption"), box.plot.title)
+        add_chart(document.add_paragraph(), box.plot)
+    if box.code:
+        indented("Code Block").add_run(box.code)
 
 
-def _list(document: Document, group: Group) -> None:
-    is_ranking = group.type == "ranking"
-    items = [document.add_paragraph(style="List Number" if is_ranking else "List Bullet") for _ in group.statements]
-    for item, statement in zip(items, group.statements, strict=True):
-        _sentence(item, statement)
-    if is_ranking:
-        restart_numbering(document, items)
+def _list(document: Document, box: Box, depth: int) -> None:
+    style = ("List Number" if box.type == "ranking" else "List Bullet") + _LIST_LEVELS[min(depth, 2)]
+    paragraphs = [document.add_paragraph(style=style) for _ in box.items]
+    for paragraph, item in zip(paragraphs, box.items, strict=True):
+        _sentence(paragraph, item)
+    if box.type == "ranking":
+        restart_numbering(document, paragraphs, style, box.start)
+    for inner in box.inside:
+        _box(document, inner, depth + 1)
 
 
-def _table(document: Document, group: Group) -> None:
-    table = document.add_table(rows=1, cols=len(group.columns), style="Report Table")
+def _table(document: Document, box: Box) -> None:
+    table = document.add_table(rows=1, cols=len(box.columns), style="Report Table")
     table.rows[0]._tr.get_or_add_trPr().append(element("w:tblHeader"))
-    for cell, column in zip(table.rows[0].cells, group.columns, strict=True):
-        _inline(cell.paragraphs[0], column)
-    for statement in group.statements:
-        paragraphs = [cell.paragraphs[0] for cell in table.add_row().cells]
-        for paragraph, runs in zip(paragraphs, statement.cells, strict=True):
-            _claim(paragraph, statement, runs)
-        _notes(paragraphs[-1], statement)
+    for paragraph, column in zip(_cells(table.rows[0], box), box.columns, strict=True):
+        _inline(paragraph, column.stretches)
+    for row in box.items:
+        for paragraph, clause, column in zip(_cells(table.add_row(), box), row.phrases, box.columns, strict=True):
+            # A figure's citation goes below it, so that the digits stay in line.
+            _clause(paragraph, row, clause, gap="\n" if column.figures else "\u00a0")
+        if row.mark:
+            cells = table.add_row().cells
+            paragraph = cells[0].merge(cells[-1]).paragraphs[0]
+            paragraph._p.style = "Cell"
+            _text(paragraph, f"({row.doubt})", f"Mark {row.support}")
     document.add_paragraph()  # a table has no space of its own below it
 
 
-def _figure(document: Document, figure: Figure, charts: list[bytes]) -> None:
-    picture = document.add_picture(BytesIO(charts[figure.index]), width=Inches(WIDTH_INCHES))
-    picture._inline.docPr.set("descr", figure.description)
+def _cells(row: _Row, table: Box) -> list[Paragraph]:
+    row._tr.get_or_add_trPr().append(element("w:cantSplit"))
+    paragraphs = [cell.paragraphs[0] for cell in row.cells]
+    for paragraph, column in zip(paragraphs, table.columns, strict=True):
+        paragraph._p.style = "FigureCell" if column.figures else "Cell"
+    return paragraphs
 
 
-def _sources(document: Document, heading: str, entries: list[Entry]) -> None:
+def _sources(document: Document, heading: str, entries: list[SourceEntry]) -> None:
     _text(document.add_heading(), heading)
     for entry in entries:
         paragraph = document.add_paragraph(f"[{entry.number}]\t", style="Source")
@@ -107,10 +127,20 @@ def _sources(document: Document, heading: str, entries: list[Entry]) -> None:
                 _text(paragraph, entry.title, "Hyperlink")
         else:
             _text(paragraph, entry.title)
-        _text(paragraph, "\n" + " · ".join(filter(None, (entry.address, entry.date))), "Detail")
+        sections = [f"({letter})\u00a0{name}" if letter else name for name, letter in entry.sections.items()]
+        for line in filter(None, (entry.details, sections)):
+            _text(paragraph, "\n" + " · ".join(line), "Detail")
 
 
-def _quotes(document: Document, heading: str, entries: list[Entry]) -> None:
+def _working(document: Document, heading: str, groups: list[tuple[str, list[str]]]) -> None:
+    _text(document.add_heading(), heading)
+    for section, lines in groups:
+        paragraph = document.add_paragraph(style="List Bullet")
+        _text(paragraph, f"{section}: " if section else "", bold=True)
+        _text(paragraph, "; ".join(lines))
+
+
+def _quotes(document: Document, heading: str, entries: list[SourceEntry]) -> None:
     _text(document.add_heading(), heading)
     for entry in entries:
         for quote in entry.quotes:
@@ -118,34 +148,31 @@ def _quotes(document: Document, heading: str, entries: list[Entry]) -> None:
             bookmark(paragraph, quote.anchor)
             with hyperlink(paragraph, anchor=entry.anchor):
                 _text(paragraph, f"[{entry.number}] {entry.title}", "Hyperlink")
-            _text(paragraph, f" {quote.page}\n", "Detail")
+            _text(paragraph, f" {quote.place}\n", "Detail")
             _text(paragraph, quote.text)
 
 
-def _sentence(paragraph: Paragraph, statement: Statement) -> None:
-    _claim(paragraph, statement, statement.cells[0])
-    _notes(paragraph, statement)
-    _text(paragraph, statement.space)
+def _sentence(paragraph: Paragraph, item: Item) -> None:
+    for clause in item.phrases:
+        _clause(paragraph, item, clause, gap="\u00a0")
+        if item.mark and clause is item.phrases[-1]:
+            _text(paragraph, f" ({item.doubt})", f"Mark {item.support}")
+        _text(paragraph, clause.space)
 
 
-def _claim(paragraph: Paragraph, statement: Statement, runs: list[Run]) -> None:
-    _inline(paragraph, runs, f"Claim {statement.support}" if statement.mark else None)
-
-
-def _notes(paragraph: Paragraph, statement: Statement) -> None:
-    for note in statement.notes:
+def _clause(paragraph: Paragraph, item: Item, clause: Clause, gap: str) -> None:
+    _inline(paragraph, clause.stretches, f"Claim {item.support}" if item.mark else None)
+    for place, note in enumerate([] if clause.repeats else clause.notes):
         with hyperlink(paragraph, anchor=note.quotes[0].anchor):
-            _text(paragraph, f"\u00a0[{note.label}]", "Citation")
-    if statement.mark:
-        _text(paragraph, f" ({statement.mark})", f"Mark {statement.support}")
+            _text(paragraph, f"{'' if place else gap}[{note.label}]", "Citation")
 
 
-def _inline(paragraph: Paragraph, runs: list[Run], style: str | None = None) -> None:
-    for run in runs:
-        if run.formula:
-            paragraph._p.append(equation(run.formula))
+def _inline(paragraph: Paragraph, stretches: list[Stretch], style: str | None = None) -> None:
+    for each in stretches:
+        if each.formula:
+            paragraph._p.append(equation(each.formula))
         else:
-            _text(paragraph, run.text, "Code" if run.code else style, bold=run.bold)
+            _text(paragraph, each.text, "Code" if each.code else style, bold=each.bold)
 
 
 def _text(paragraph: Paragraph, text: str, style: str | None = None, *, bold: bool = False) -> None:

@@ -21,6 +21,13 @@ def element(tag: str, *children: Any, **attributes: object) -> Any:
     return made
 
 
+def unqualified(tag: str, *children: Any, **attributes: object) -> Any:
+    """A drawing's attributes have no namespace."""
+    made = element(tag, *children)
+    made.attrib.update({name: str(value) for name, value in attributes.items()})
+    return made
+
+
 def bookmark(paragraph: Paragraph, name: str) -> None:
     number = crc32(name.encode()) >> 1
     paragraph._p.extend([element("w:bookmarkStart", id=number, name=name), element("w:bookmarkEnd", id=number)])
@@ -37,12 +44,12 @@ def hyperlink(paragraph: Paragraph, *, anchor: str = "", url: str = "") -> Itera
     link.extend(list(link.itersiblings()))
 
 
-def restart_numbering(document: Document, items: list[Paragraph]) -> None:
+def restart_numbering(document: Document, items: list[Paragraph], style: str, start: int) -> None:
     """Word would count on from the list before."""
     numbering = document.part.numbering_part.element
-    inherited = numbering.num_having_numId(document.styles["List Number"].element.pPr.numPr.numId.val)
+    inherited = numbering.num_having_numId(document.styles[style].element.pPr.numPr.numId.val)
     fresh = numbering.add_num(inherited.abstractNumId.val)
-    fresh.add_lvlOverride(ilvl=0).add_startOverride(1)
+    fresh.add_lvlOverride(ilvl=0).add_startOverride(start)
     for item in items:
         properties: Any = item._p.get_or_add_pPr()
         properties.get_or_add_numPr().get_or_add_numId().val = fresh.numId

@@ -5,6 +5,7 @@ from typing import Any
 import docx
 from docx.document import Document
 from docx.enum.style import WD_STYLE_TYPE
+from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.shared import Cm, Pt, RGBColor
 
 from app.export.word.ooxml import element
@@ -29,18 +30,23 @@ def _paragraph_styles(styles: Any) -> None:
     styles["Normal"].font.name = "Calibri"
     styles["Normal"].paragraph_format.space_after = Pt(8)
     styles["Heading 1"].paragraph_format.space_after = Pt(6)
-    for name in ("Title", "Heading 1"):
+    styles["Heading 2"].paragraph_format.space_after, styles["Heading 2"].font.size = Pt(4), Pt(12)
+    styles["Caption"].font.color.rgb = RGBColor.from_string(_INK)
+    styles["Caption"].paragraph_format.space_after, styles["Caption"].paragraph_format.keep_with_next = Pt(2), True
+    for name in ("Title", "Heading 1", "Heading 2", "Heading 3"):
         styles[name].font.color.rgb = RGBColor.from_string(_INK)
     for rule in styles["Title"].element.xpath(".//w:pBdr"):  # the template's is blue
         rule[:] = [element("w:bottom", val="single", sz=8, space=4, color=_ACCENT)]
     styles["Quote"].font.italic, styles["Quote"].font.size = False, Pt(9.5)
     styles["Quote"].paragraph_format.left_indent = Cm(0.6)
-    for name, space in (("Contents", 2), ("Source", 6), ("Code Block", 8)):
+    for name, space in (("Contents", 2), ("Source", 6), ("Code Block", 8), ("Cell", 4), ("Figure Cell", 4)):
         style = styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)
         style.base_style = styles["Normal"]
         style.paragraph_format.space_after = Pt(space)
     styles["Code Block"].element.get_or_add_pPr().insert(0, element("w:shd", val="clear", fill=_WASH))
     styles["Code Block"].font.name, styles["Code Block"].font.size = _MONOSPACE, Pt(9)
+    styles["Cell"].font.size = styles["Figure Cell"].font.size = Pt(9.5)
+    styles["Figure Cell"].paragraph_format.alignment = WD_ALIGN_PARAGRAPH.RIGHT
     styles["Source"].paragraph_format.left_indent = Cm(0.9)
     styles["Source"].paragraph_format.first_line_indent = Cm(-0.9)
 
@@ -56,7 +62,7 @@ def _character_styles(styles: Any) -> None:
     add("Detail", _MUTED, 9)
     add("Code", _INK, 9.5).font.name = _MONOSPACE
     for support, (tone, tint) in _DOUBTS.items():
-        add(f"Mark {support}", tone, 9).font.bold = True
+        add(f"Mark {support}", tone, 9)
         add(f"Claim {support}", _INK).element.rPr.append(element("w:shd", val="clear", fill=tint))
 
 
