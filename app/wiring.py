@@ -29,6 +29,7 @@ from app.settings import Settings
 from app.settings.runs import export_tracing_variables
 from app.store import schema
 from app.store.database import Database, database_url, explained_outages
+from app.store.health import check_writable, refuse_read_only
 from app.tenants.keys import Keys
 
 Mode = Literal["api", "worker", "ask"]
@@ -51,6 +52,7 @@ class Service:
     async def check_ready(self) -> None:
         """Raises Unavailable. Redis is not checked: without it the service is slower, and still works."""
         await schema.require_current(self.database)
+        await check_writable(self.database)
 
     async def metrics(self) -> bytes:
         await refresh_gauges(self.database)
@@ -72,6 +74,7 @@ async def open_service(settings: Settings, mode: Mode) -> AsyncIterator[Service]
     export_tracing_variables()
     async with AsyncExitStack() as stack:
         backend = await stack.enter_async_context(_open_backend(settings, mode, stack))
+        await refuse_read_only(backend.database)
         engine = None if backend.database.is_sqlite else backend.database.engine
         library = await stack.enter_async_context(open_library(settings, engine, settings.data_dir))
         catalog = await stack.enter_async_context(open_catalog(settings, library))
@@ -104,6 +107,7 @@ async def open_database(settings: Settings) -> AsyncIterator[Database]:
 async def probe_database(settings: Settings) -> str:
     """Says what answered, or raises a ResearchError that says what to mend."""
     async with open_database(settings) as database:
+        await check_writable(database)
         url = database.engine.url
         return f"SQLite at {url.database}" if database.is_sqlite else f"PostgreSQL, database {url.database}"
 

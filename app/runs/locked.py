@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 from typing import Any, Self
+from urllib.parse import urlsplit
 from uuid import uuid4
 
 from pydantic_core import to_jsonable_python
@@ -13,6 +14,7 @@ from app.domain.notice import Failure
 from app.domain.request import ResearchRequest
 from app.domain.thread import Pending, Status, Thread
 from app.domain.usage import Usage
+from app.domain.webhook import WebhookBody
 from app.store import views
 from app.store.columns import Clock
 from app.store.listing import set_labels
@@ -138,7 +140,12 @@ class LockedThread:
 
     async def _post_webhook(self, url: str, metadata: dict[str, Any]) -> None:
         about = {"thread_id": self.id, "event_id": self.last_event_id}
-        payload = {"type": f"thread.{self.moved_to}", **about, "run_id": self.run_id, "status": self.moved_to}
-        delivery = {"tenant": self.row.tenant, "url": url, "attempts": 0, "due_at": self.row.now}
-        await self.connection.execute(insert(outbox), about | delivery | {"payload": payload | {"metadata": metadata}})
+        news = {"type": f"thread.{self.moved_to}", "timestamp": self.row.now, "status": self.moved_to}
+        body = WebhookBody.model_validate(about | news | {"run_id": self.run_id, "metadata": metadata})
+        delivery = {"tenant": self.row.tenant, "url": url, "host": _host(url), "attempts": 0, "due_at": self.row.now}
+        await self.connection.execute(insert(outbox), about | delivery | {"payload": body.model_dump(mode="json")})
         self.has_webhook = True
+
+
+def _host(url: str) -> str:
+    return urlsplit(url).netloc.rpartition("@")[2].lower()

@@ -2,14 +2,15 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator
+from collections import Counter
+from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime
 from typing import Any
 
 import httpx
 import structlog
-from sqlalchemy import Row, bindparam, delete, select, tuple_, update
+from sqlalchemy import Row, delete, func, select, tuple_, update
 from standardwebhooks import Webhook
 
 from app.domain.errors import Unavailable
@@ -27,17 +28,25 @@ BACKOFF_SECONDS = (1, 3, 10, 30, 120, 600, 3_600, 10_800, 28_800, 43_200)  # abo
 TIMEOUT_SECONDS = 15
 POLL_SECONDS = 2
 _CLAIM_SECONDS = 2 * TIMEOUT_SECONDS  # then another worker may assume that this one died
-_AT_ONCE = 50
+_AT_ONCE = 100
+_FREE_FOR_EACH_HELD = 3  # a host takes a slot only while this many are free for each that it holds
 
 _KEY = tuple_(outbox.c.thread_id, outbox.c.event_id)
-_DUE = select(*_KEY.clauses).where(outbox.c.due_at <= Clock()).order_by(outbox.c.due_at).limit(bindparam("limit"))
+_TURN = func.row_number().over(partition_by=outbox.c.host, order_by=outbox.c.due_at).label("turn")
+# Every host's first, then every host's second.
+_DUE = (
+    select(*_KEY.clauses, outbox.c.host, _TURN)
+    .where(outbox.c.due_at <= Clock())
+    .order_by(_TURN, outbox.c.due_at)
+    .limit(10 * _AT_ONCE)
+)
 
 
 class Courier:
     def __init__(self, backend: Backend, client: httpx.AsyncClient) -> None:
         self._backend = backend
         self._client = client
-        self._sending: set[asyncio.Task[None]] = set()
+        self._sending: dict[asyncio.Task[None], str] = {}  # and to which host
 
     @asynccontextmanager
     async def delivering(self) -> AsyncIterator[None]:
@@ -55,18 +64,27 @@ class Courier:
 
     async def _send_due(self) -> None:
         """Each is sent by a task of its own, so that a slow receiver holds up no other."""
-        for row, secret in await self._claim(_AT_ONCE - len(self._sending)):
+        for row, secret in await self._claim():
             task = asyncio.create_task(self._deliver(row, secret))
-            self._sending.add(task)
+            self._sending[task] = row.host
             task.add_done_callback(self._free_place)
 
     def _free_place(self, task: asyncio.Task[None]) -> None:
-        self._sending.discard(task)
+        del self._sending[task]
         self._backend.webhook_due.set()
 
-    async def _claim(self, limit: int) -> list[tuple[Row[Any], str]]:
+    def _given_slots(self, due: Iterable[Row[Any]]) -> Iterator[tuple[str, int]]:
+        """The more slots are taken, the fewer a host may hold, so receivers that hang leave some for the rest."""
+        held, free = Counter(self._sending.values()), _AT_ONCE - len(self._sending)
+        for row in due:
+            if held[row.host] * _FREE_FOR_EACH_HELD < free:
+                held[row.host] += 1
+                free -= 1
+                yield row.thread_id, row.event_id
+
+    async def _claim(self) -> list[tuple[Row[Any], str]]:
         async with self._backend.database.read() as connection:
-            due = [tuple(row) for row in await connection.execute(_DUE, {"limit": limit})]
+            due = list(self._given_slots(await connection.execute(_DUE)))
         if not due:
             return []
         still_due = select(*_KEY.clauses).where(_KEY.in_(due), outbox.c.due_at <= Clock())

@@ -5,6 +5,7 @@ import json
 import select
 import sqlite3
 import sys
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from typing import Any, TypeVar, TypeVarTuple
@@ -26,10 +27,24 @@ STALL_SECONDS = 8  # how long a frozen process can hold a lock
 SQLITE_WAIT_SECONDS = 30
 TURN_SECONDS = 30  # the longest wait for a free connection
 
-# SQLSTATE prefixes: connection, rollback, resources, operator, system, a standby, a stalled transaction.
-_PASSING_STATES = ("08", "40", "53", "57", "58", "25006", "25P03")
+# SQLSTATE prefixes: connection, rollback, resources, operator, system, a stalled transaction.
+_PASSING_STATES = ("08", "40", "53", "57", "58", "25P03")
 _NO_SUCH_TABLE = "42P01"
-_PASSING_SQLITE_CODES = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
+_PASSING_SQLITE_CODES = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
+
+FULL = "its disk is full"
+READ_ONLY = "it is read-only"
+_FAILING = "its disk refused; it may be full, read-only or failing"
+# By PostgreSQL's SQLSTATE, or SQLite's code.
+_STORAGE_FAULTS: dict[str | int, str] = {
+    "53100": FULL,
+    "25006": READ_ONLY,
+    "58030": _FAILING,
+    sqlite3.SQLITE_FULL: FULL,
+    sqlite3.SQLITE_READONLY: READ_ONLY,
+    sqlite3.SQLITE_IOERR: _FAILING,
+    sqlite3.SQLITE_CANTOPEN: "its file cannot be opened",
+}
 
 # Keepalives notice a server that vanished without closing its connections.
 _POSTGRES_OPTIONS = {
@@ -46,6 +61,13 @@ _END_STALLED = text(
     " WHERE datname = current_database() AND usename = current_user AND application_name = :application"
     " AND state = 'active' AND wait_event_type = 'Client' AND state_change < now() - make_interval(secs => :seconds)"
 )
+
+
+class CannotWrite(Unavailable):
+    def __init__(self, fault: str) -> None:
+        super().__init__(f"The database cannot be written to: {fault}. Nothing is lost; try again when that is mended.")
+        self.fault = fault
+        self.at = time.monotonic()
 
 
 def database_url(settings: RunSettings) -> URL:
@@ -76,6 +98,7 @@ class Database:
         self._sqlite_writer = asyncio.Lock()
         # The pool lets newcomers overtake, so in a burst some callers would wait until they time out.
         self._turns = asyncio.Semaphore(connections)
+        self.last_refusal: CannotWrite | None = None
 
     @asynccontextmanager
     async def read(self) -> AsyncIterator[AsyncConnection]:
@@ -96,7 +119,7 @@ class Database:
     @asynccontextmanager
     async def write(self) -> AsyncIterator[AsyncConnection]:
         """A transaction, which commits unless the block raises. Keep it short, and never nest two."""
-        with outages():
+        with self._noting_refusals(), outages():
             if self.is_sqlite:
                 async with self._sqlite_writer, self._turn(), self.engine.begin() as connection:
                     await connection.exec_driver_sql("BEGIN IMMEDIATE")
@@ -117,6 +140,14 @@ class Database:
 
     async def aclose(self) -> None:
         await self.engine.dispose()
+
+    @contextmanager
+    def _noting_refusals(self) -> Iterator[None]:
+        try:
+            yield
+        except CannotWrite as refusal:
+            self.last_refusal = CannotWrite(refusal.fault)  # a copy, which keeps no traceback alive
+            raise
 
     @asynccontextmanager
     async def _turn(self) -> AsyncIterator[None]:
@@ -146,6 +177,8 @@ def outages() -> Iterator[None]:
     except Exception as error:
         if isinstance(error, exc.DBAPIError) and getattr(error.orig, "sqlstate", None) == _NO_SUCH_TABLE:
             raise Unavailable(NOT_MIGRATED, code="not_migrated") from error
+        if fault := _storage_fault(error):
+            raise CannotWrite(fault) from error
         if _is_outage(error):
             raise Unavailable("The database cannot be reached for now. Try again in a few seconds.") from error
         raise
@@ -158,7 +191,7 @@ def explained_outages() -> Iterator[None]:
         with outages():
             yield
     except Unavailable as outage:
-        if outage.code == "not_migrated":
+        if outage.code == "not_migrated" or isinstance(outage, CannotWrite):
             raise
         raise Unavailable(f"The database cannot be reached: {cause_of(outage)}. Check DATABASE_URL.") from outage
 
@@ -167,6 +200,11 @@ def cause_of(outage: Unavailable) -> str:
     """The driver's own words, for the operator. They name the host and the user, and never the password."""
     cause = getattr(outage.__cause__, "orig", outage.__cause__)
     return str(cause).partition("\n")[0]
+
+
+def _storage_fault(error: Exception) -> str | None:
+    cause = getattr(error, "orig", error)
+    return _STORAGE_FAULTS.get(getattr(cause, "sqlstate", None) or getattr(cause, "sqlite_errorcode", 0) & 0xFF)
 
 
 def _is_outage(error: BaseException | None) -> bool:

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from sqlalchemy import URL, exc
 from sqlalchemy.ext.asyncio import AsyncEngine
-from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_random
+from tenacity import retry, retry_if_exception_type, retry_if_not_exception_type, stop_after_delay, wait_random
 
 from app.domain.errors import SettingsError, Unavailable
-from app.store.database import SQLITE_WAIT_SECONDS, Database
+from app.store.database import SQLITE_WAIT_SECONDS, CannotWrite, Database
 from app.store.document_tables import metadata
 from app.store.document_terms import SqliteTerms
 
@@ -20,7 +20,7 @@ async def open_document_file(path: Path) -> AsyncIterator[AsyncEngine]:
         try:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             await _create_tables(database)
-        except (OSError, exc.DBAPIError) as error:
+        except (OSError, exc.DBAPIError, CannotWrite) as error:
             cause = getattr(error, "orig", error)
             raise SettingsError(f"RESEARCH_DATA_DIR: cannot keep the documents' index at {path}: {cause}") from error
         yield database.engine
@@ -28,7 +28,7 @@ async def open_document_file(path: Path) -> AsyncIterator[AsyncEngine]:
 
 # SQLite does not wait for another process that is switching the same new file to WAL.
 @retry(
-    retry=retry_if_exception_type(Unavailable),
+    retry=retry_if_exception_type(Unavailable) & retry_if_not_exception_type(CannotWrite),
     wait=wait_random(0, 0.2),
     stop=stop_after_delay(SQLITE_WAIT_SECONDS),
     reraise=True,

@@ -16,7 +16,8 @@ from sqlalchemy import URL, Connection, NullPool, create_engine, func, select
 from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_random
 
 from app.domain.errors import SettingsError, Unavailable
-from app.store.database import NOT_MIGRATED, SQLITE_WAIT_SECONDS, Database
+from app.store.database import NOT_MIGRATED, SQLITE_WAIT_SECONDS, CannotWrite, Database, outages
+from app.store.health import folder_fault
 
 _ADVISORY_LOCK = 0x64656570  # any number, as long as every process uses the same
 
@@ -78,11 +79,16 @@ def _sqlite_migration(url: URL) -> Iterator[Connection]:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         _set_up_sqlite(path)
     except (OSError, sqlite3.DatabaseError) as error:
-        raise SettingsError(f"RESEARCH_DATA_DIR: cannot keep a database at {path}: {error}") from error
+        cause = folder_fault(path) or error
+        raise SettingsError(f"RESEARCH_DATA_DIR: cannot keep a database at {path}: {cause}") from error
     options = {"timeout": SQLITE_WAIT_SECONDS, "isolation_level": None}
-    with create_engine(url.set(drivername="sqlite"), poolclass=NullPool, connect_args=options).begin() as connection:
-        connection.exec_driver_sql("BEGIN IMMEDIATE")
-        yield connection
+    engine = create_engine(url.set(drivername="sqlite"), poolclass=NullPool, connect_args=options)
+    try:
+        with outages(), engine.begin() as connection:
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+    except CannotWrite as error:
+        raise SettingsError(f"RESEARCH_DATA_DIR: cannot keep a database at {path}: {error.fault}") from error
 
 
 def _set_up_sqlite(path: Path) -> None:

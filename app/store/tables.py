@@ -115,6 +115,7 @@ outbox = Table(
     Column("event_id", Integer, primary_key=True, autoincrement=False),
     Column("tenant", Text, nullable=False),
     Column("url", Text, nullable=False),
+    Column("host", Text, nullable=False, server_default=""),  # with its port
     Column("payload", Json, nullable=False),
     Column("attempts", Integer, nullable=False),
     Column("due_at", Double, nullable=False),

@@ -1,6 +1,7 @@
 import asyncio
 import json
 from contextlib import AsyncExitStack, asynccontextmanager
+from datetime import datetime, timedelta
 
 import pytest
 from standardwebhooks import Webhook, WebhookVerificationError
@@ -8,6 +9,7 @@ from standardwebhooks import Webhook, WebhookVerificationError
 from app.domain.request import Reply
 from app.net import guarded_client
 from app.runs import webhooks
+from evals.standin import StandIn
 
 LOOPBACK = ("127.0.0.1",)
 
@@ -48,6 +50,8 @@ async def test_each_pause_and_end_is_sent_once_and_signed_for_its_tenant(bench, 
     received = sorted(
         (Webhook(secret).verify(call.body, call.headers) for call in hook.taken), key=lambda one: one["event_id"]
     )
+    for body, thread in zip(received, (asked, done), strict=True):
+        assert abs(datetime.fromisoformat(body.pop("timestamp")) - thread.updated_at) < timedelta(minutes=1)
     assert received == [
         {
             "type": f"thread.{thread.status}",
@@ -72,7 +76,7 @@ async def test_a_failed_delivery_is_retried_under_one_id_a_bounded_number_of_tim
 
     calls = standin.meter.calls("other")
     assert [json.loads(call.body)["status"] for call in calls] == ["cancelled"] * attempts
-    assert len({call.headers["webhook-id"] for call in calls}) == 1
+    assert len({(call.headers["webhook-id"], call.body) for call in calls}) == 1
 
 
 async def test_an_address_that_is_not_allowed_when_the_time_comes_gets_nothing(embedded_bench, standin):
@@ -90,3 +94,19 @@ async def test_a_courier_that_stops_first_sends_what_is_due(embedded_bench, stan
         pass
 
     assert len(hook.taken) == 1
+
+
+async def test_a_receiver_that_hangs_leaves_slots_for_the_others(bench, standin, monkeypatch):
+    monkeypatch.setattr(webhooks, "_AT_ONCE", 8)
+    monkeypatch.setattr(webhooks, "TIMEOUT_SECONDS", 600)
+    stuck = standin.script("other", match="/hook", hang=True)
+    for _ in range(12):
+        await bench.threads.cancel("acme", await start(bench, standin))
+    with StandIn() as other:
+        hook = other.script("other", match="/hook", status=200, body={})
+        async with couriers(bench):
+            await stuck.reached()
+            await bench.threads.cancel("acme", await start(bench, other))
+            await bench.until(lambda: hook.taken)
+            assert len(stuck.taken) <= 2
+            stuck.release()

@@ -57,7 +57,7 @@ async def health() -> Health:
 @probes.get("/readyz", responses=problems(503))
 @probes.head("/readyz", include_in_schema=False)
 async def readiness(service: CurrentService) -> Health:
-    """The database can be reached, so requests can be served."""
+    """The database can be reached and written to, so requests can be served."""
     await service.check_ready()
     return Health()
 
