@@ -77,7 +77,7 @@ async def open_service(settings: Settings, mode: Mode) -> AsyncIterator[Service]
         await refuse_read_only(backend.database)
         engine = None if backend.database.is_sqlite else backend.database.engine
         library = await stack.enter_async_context(open_library(settings, engine, settings.data_dir))
-        catalog = await stack.enter_async_context(open_catalog(settings, library))
+        catalog = await stack.enter_async_context(open_catalog(settings, library, backend.paces))
         models = await stack.enter_async_context(aclosing(Models(settings))) if settings.has_model else None
         prices = {role: models.price(role) for role in ROLES} if models else {}
         threads = Threads(backend, Admission(settings, prices, catalog.validate, settings.allow_hosts))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Protocol
 from app.domain.errors import InvalidInput
 from app.domain.ports import Fetcher, Meter, Provider
 from app.domain.request import ResearchRequest
+from app.pace import LocalPaces, PaceStore
 from app.providers.combining import Filtered, InOrder, Metered, SideBySide
 from app.providers.hits import SearchService, ServiceProvider
 from app.providers.pages.fetcher import FetchOnce, WebFetcher
@@ -91,22 +92,27 @@ class Catalog:
 
 
 @asynccontextmanager
-async def open_catalog(settings: SearchSettings, library: "Library") -> AsyncIterator[Catalog]:
+async def open_catalog(
+    settings: SearchSettings, library: "Library", paces: PaceStore | None = None
+) -> AsyncIterator[Catalog]:
+    """With no `paces`, the services' pace is this process's own."""
+    paces = paces or LocalPaces()
     keep_keys_out_of_http_logs()
     web_names = settings.web_services or (() if library.folder() else ("duckduckgo",))
     async with AsyncExitStack() as stack:
-        web: dict[str, SearchService] = {name: _open_service(name, settings, stack) for name in web_names}
+        web: dict[str, SearchService] = {name: _open_service(name, settings, paces, stack) for name in web_names}
         named = {
-            name: _open_service(name, settings, stack) for name, offer in settings.services.items() if not offer.web
+            name: _open_service(name, settings, paces, stack)
+            for name, offer in settings.services.items()
+            if not offer.web
         }
         named |= {name: _open_mcp_server(name, settings, stack) for name in settings.mcp_servers}
         yield Catalog(settings, library, web, named)
 
 
-def _open_service(name: str, settings: SearchSettings, stack: AsyncExitStack) -> SearchService:
-    service: _HttpService = resolve_name(f"app.providers.services.{name}:{settings.services[name].class_name}")(
-        settings
-    )
+def _open_service(name: str, settings: SearchSettings, paces: PaceStore, stack: AsyncExitStack) -> SearchService:
+    kind = resolve_name(f"app.providers.services.{name}:{settings.services[name].class_name}")
+    service: _HttpService = kind(settings, paces)
     stack.push_async_callback(service.endpoint.aclose)
     return service
 

@@ -1,10 +1,14 @@
+import asyncio
 import base64
 from datetime import date
 
 import pytest
 
 from app.domain.errors import ProviderError
+from app.domain.request import ResearchRequest
+from app.domain.sources import Query
 from app.providers.metrics import PROVIDER_ERRORS
+from app.wiring import migrate, open_service
 
 KEY = "tvly-not-a-real-key"
 TEXT = "The barrage at La Rance has produced tidal power since 1966."
@@ -160,3 +164,18 @@ async def test_a_service_that_hangs_is_given_up_on(tavily, site):
     site.on("/search", site.hang)
     with pytest.raises(ProviderError, match="RESEARCH_SEARCH_TIMEOUT"):
         await (await tavily(search_timeout=0.2))()
+
+
+async def test_workers_share_the_wait_that_one_of_them_was_told_of(production, site, meter):
+    site.on("/search", error("Too many requests"), 429, {"Retry-After": "1"})
+    site.on("/search", results(result()))
+    settings = production.settings(tavily_base_url=site.url)
+    await migrate(settings)
+    async with open_service(settings, "api") as one, open_service(settings, "api") as other:
+        told, untold = [await each.catalog.provider("acme", ResearchRequest(query="?"), meter) for each in (one, other)]
+        first = asyncio.create_task(told.search(Query("tides")))
+        while not await one.backend.paces.change("search:Tavily", lambda state: state.refused_at):
+            await asyncio.sleep(0.01)
+        await asyncio.gather(first, untold.search(Query("waves")))
+    refused, *later = site.visits
+    assert [visit.at - refused.at >= 1 for visit in later] == [True, True]

@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 from app.domain.errors import ProviderError
 from app.domain.sources import Query
+from app.pace import PaceStore
 from app.providers.dates import read_date
 from app.providers.hits import Hit
 from app.providers.services.endpoint import Endpoint, Profile
@@ -25,9 +26,9 @@ _MAX_AUTHORS = 10
 
 
 class Arxiv:
-    def __init__(self, settings: SearchSettings) -> None:
+    def __init__(self, settings: SearchSettings, paces: PaceStore) -> None:
         self._url = f"{settings.arxiv_url}/api/query"
-        self.endpoint = Endpoint(_PROFILE, settings)
+        self.endpoint = Endpoint(_PROFILE, settings, paces)
 
     async def find(self, query: Query) -> list[Hit]:
         if not keywords(query):

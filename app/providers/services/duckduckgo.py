@@ -6,6 +6,7 @@ from math import ceil
 
 from app.domain.errors import ProviderError
 from app.domain.sources import Query
+from app.pace import PaceStore
 from app.providers.hits import Hit
 from app.providers.services.endpoint import Endpoint, Profile
 from app.providers.services.operators import period_since, with_sites
@@ -25,10 +26,10 @@ _BLOCK_SECONDS = 600  # a block lifts only after a time with no requests, so try
 
 
 class DuckDuckGo:
-    def __init__(self, settings: SearchSettings) -> None:
+    def __init__(self, settings: SearchSettings, paces: PaceStore) -> None:
         self._url = f"{settings.duckduckgo_url}/html/"
         self._timeout = ceil(settings.search_timeout)
-        self.endpoint = Endpoint(_PROFILE, settings)
+        self.endpoint = Endpoint(_PROFILE, settings, paces)
 
     async def find(self, query: Query) -> list[Hit]:
         return await self.endpoint.call(lambda: asyncio.to_thread(self._ask, query))

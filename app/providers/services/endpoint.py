@@ -16,6 +16,7 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
 
 from app.domain.errors import ProviderError
 from app.net import retry_after, tls_context
+from app.pace import LONGEST_HOLD_SECONDS, Pace, PaceStore, Turn
 from app.providers.identity import user_agent
 from app.providers.secrecy import quotable
 from app.settings.search import SearchSettings
@@ -24,7 +25,6 @@ T = TypeVar("T")
 
 _ATTEMPTS = 4
 _FIRST_BACKOFF_SECONDS = 0.4
-_LONGEST_WAIT_SECONDS = 60
 _CONNECT_SECONDS = 5
 _NO_CREDIT = re.compile(r"run out|ran out", re.IGNORECASE)
 
@@ -51,19 +51,25 @@ class Transient(ProviderError):
         self.wait = wait
 
 
+class Throttled(Transient):
+    """The service is well, and was asked too often."""
+
+
 class _ErrorBody(BaseModel):
     reason: str = Field(validation_alias=AliasChoices(AliasPath("detail", "error"), "error", "detail", "message"))
 
 
 class Endpoint:
-    """One service, shared by every run in the process. `http` honours the proxy variables."""
+    """One service, at a pace that all workers share. `http` honours the proxy variables."""
 
-    def __init__(self, profile: Profile, settings: SearchSettings, key: SecretStr | None = None) -> None:
+    def __init__(
+        self, profile: Profile, settings: SearchSettings, paces: PaceStore, key: SecretStr | None = None
+    ) -> None:
         self._profile = profile
         self._timeout = settings.search_timeout
         self._keys = [key] if key else []
         self._slots = asyncio.Semaphore(profile.concurrency)
-        self._not_before = 0.0
+        self._pace = Pace(paces, f"search:{profile.label}", profile.label, profile.seconds_between_calls)
         self._resting: tuple[float, str] = (0, "")  # until when, and why
         self._user_agent = user_agent(settings.contact)
 
@@ -104,7 +110,7 @@ class Endpoint:
         if status in (404, 405):
             return ProviderError(f"{profile.label} is not at that address ({detail}); check {profile.url_setting}.")
         if status in (429, profile.throttles_with):
-            return Transient(f"{profile.label} is limiting requests ({detail}).", wait)
+            return Throttled(f"{profile.label} is limiting requests ({detail}).", wait)
         if status == 408 or status >= 500:
             return Transient(f"{profile.label} is failing ({detail}).", wait)
         return ProviderError(f"{profile.label} rejected the search ({detail}).")
@@ -120,10 +126,7 @@ class Endpoint:
         reason = ""
         with suppress(ValidationError):
             reason = _ErrorBody.model_validate_json(await response.aread()).reason
-        wait = retry_after(response.headers) or 0
-        if wait <= _LONGEST_WAIT_SECONDS:
-            self._hold(wait)
-        raise self.refusal(response.status_code, reason, wait)
+        raise self.refusal(response.status_code, reason, retry_after(response.headers) or 0)
 
     async def _attempt(self, request: Callable[[], Awaitable[T]]) -> T:
         # The libraries' errors are not chained, since they carry the request and with it the key.
@@ -141,22 +144,36 @@ class Endpoint:
 
     @asynccontextmanager
     async def _turn(self) -> AsyncIterator[None]:
+        """Wait for the pace and a connection, and afterwards tell the pace how the call went."""
+        turn = await self._take_turn()
+        is_delayed = self._slots.locked()
         async with self._slots:
-            while (wait := self._not_before - time.monotonic()) > 0:
-                await asyncio.sleep(wait)
-            until, why = self._resting
-            if time.monotonic() < until:
-                raise ProviderError(why)
-            self._hold(self._profile.seconds_between_calls)
-            yield
+            if is_delayed:  # turns that waited for a slow call would otherwise be used all at once
+                turn = await self._take_turn()
+            try:
+                yield
+            except Throttled as error:
+                self._pace.refused(turn, {}, error.wait or None)
+                raise
+            except Transient as error:
+                self._pace.hold(error.wait)
+                raise
+            self._pace.answered(turn, {})
 
-    def _hold(self, seconds: float) -> None:
-        """Make every call to the service wait, not only the one that was told to."""
-        self._not_before = max(self._not_before, time.monotonic() + seconds)
+    async def _take_turn(self) -> Turn:
+        self._check_rested()
+        turn = await self._pace.take()
+        self._check_rested()
+        return turn
+
+    def _check_rested(self) -> None:
+        until, why = self._resting
+        if time.monotonic() < until:
+            raise ProviderError(why)
 
     def _is_hopeless(self, state: RetryCallState) -> bool:
         error = state.outcome.exception() if state.outcome else None
-        if isinstance(error, Transient) and error.wait > _LONGEST_WAIT_SECONDS:
+        if isinstance(error, Transient) and error.wait > LONGEST_HOLD_SECONDS:
             return True
         is_slow = (state.seconds_since_start or 0) > self._timeout
         return state.attempt_number >= (2 if is_slow else _ATTEMPTS)

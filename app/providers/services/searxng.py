@@ -4,6 +4,7 @@ from pydantic import BaseModel, Field
 
 from app.domain.errors import ProviderError
 from app.domain.sources import Query
+from app.pace import PaceStore
 from app.providers.dates import read_date
 from app.providers.hits import Hit
 from app.providers.services.endpoint import Endpoint, Profile
@@ -31,9 +32,9 @@ class _Reply(BaseModel):
 
 
 class Searxng:
-    def __init__(self, settings: SearchSettings) -> None:
+    def __init__(self, settings: SearchSettings, paces: PaceStore) -> None:
         self._url = f"{(settings.searxng_url or '').removesuffix('/search')}/search"
-        self.endpoint = Endpoint(_PROFILE, settings)
+        self.endpoint = Endpoint(_PROFILE, settings, paces)
 
     async def find(self, query: Query) -> list[Hit]:
         reply = await self.endpoint.call(lambda: self._ask(query))

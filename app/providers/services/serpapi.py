@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import AliasPath, BaseModel, Field
 
 from app.domain.sources import Query
+from app.pace import PaceStore
 from app.providers.dates import read_date, today
 from app.providers.hits import Hit
 from app.providers.services.endpoint import Endpoint, Profile
@@ -31,10 +32,10 @@ class _Reply(BaseModel):
 
 
 class SerpApi:
-    def __init__(self, settings: SearchSettings) -> None:
+    def __init__(self, settings: SearchSettings, paces: PaceStore) -> None:
         self._url = f"{settings.serpapi_base_url}/search.json"
         self._key = settings.serpapi_api_key
-        self.endpoint = Endpoint(_PROFILE, settings, self._key)
+        self.endpoint = Endpoint(_PROFILE, settings, paces, self._key)
 
     async def find(self, query: Query) -> list[Hit]:
         reply = await self.endpoint.call(lambda: self._ask(query))

@@ -4,6 +4,7 @@ import httpx
 from pydantic import BaseModel
 
 from app.domain.sources import Query
+from app.pace import PaceStore
 from app.providers.dates import read_date
 from app.providers.hits import Hit
 from app.providers.services.endpoint import Endpoint, Profile
@@ -35,11 +36,11 @@ async def _require_results(response: httpx.Response) -> None:
 
 
 class Tavily:
-    def __init__(self, settings: SearchSettings) -> None:
+    def __init__(self, settings: SearchSettings, paces: PaceStore) -> None:
         from tavily import AsyncTavilyClient  # type: ignore[import-untyped]  # slow to import
 
         key = settings.tavily_api_key
-        self.endpoint = Endpoint(_PROFILE, settings, key)
+        self.endpoint = Endpoint(_PROFILE, settings, paces, key)
         self.endpoint.http.event_hooks["response"].append(_require_results)
         # The SDK's errors carry neither status nor Retry-After. With our client, the endpoint sees the reply first.
         self._client = AsyncTavilyClient(

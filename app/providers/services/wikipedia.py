@@ -6,6 +6,7 @@ from pydantic import AliasPath, BaseModel, Field
 
 from app.domain.errors import ProviderError
 from app.domain.sources import Query
+from app.pace import PaceStore
 from app.providers.hits import Hit
 from app.providers.services.endpoint import Endpoint, Profile, Transient
 from app.providers.services.operators import keywords
@@ -56,10 +57,10 @@ class _Reply(BaseModel):
 
 
 class Wikipedia:
-    def __init__(self, settings: SearchSettings) -> None:
+    def __init__(self, settings: SearchSettings, paces: PaceStore) -> None:
         self._url = f"{settings.wikipedia_url}/w/api.php"
         allowed = _IDENTIFIED_CALLS_A_MINUTE if settings.contact else _ANONYMOUS_CALLS_A_MINUTE
-        self.endpoint = Endpoint(replace(_PROFILE, seconds_between_calls=60 / allowed), settings)
+        self.endpoint = Endpoint(replace(_PROFILE, seconds_between_calls=60 / allowed), settings, paces)
 
     async def find(self, query: Query) -> list[Hit]:
         url = self._url.replace("{language}", detect_language(query.text).partition("-")[0])
