@@ -9,9 +9,10 @@ COPY . .
 RUN uv sync --locked --no-dev --extra pdf --no-editable
 
 FROM python:3.11-slim-bookworm
-# PDFs and charts take their Chinese, Japanese, Korean and other scripts from these fonts.
+# PDFs and charts take their Chinese, Japanese, Korean and other scripts from these fonts. Tesseract reads scans.
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends fonts-noto-cjk fonts-noto-core fonts-noto-color-emoji \
+        tesseract-ocr \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --create-home --uid 10001 research \
     && install -d -o research -g research /data

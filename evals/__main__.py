@@ -13,6 +13,7 @@ COMMANDS = {
     "reports": "A file of requests, as the JSON Lines that DeepResearch Bench scores",
     "local-model": "One run against a small real model on llama.cpp",
     "index": "Time and memory to index and search a folder",
+    "rows": "Numeric rows of PDFs kept whole, as against pdftotext",
     "benchmark": "Time, tokens, CPU and memory of one standard run",
     "scale": "Many runs, streams, pages and threads",
     "chaos": "Runs that must survive killed processes and restarted servers",

@@ -14,6 +14,7 @@ from app.analysts.client import Models, probe
 from app.cli.terminal import counted, one_line
 from app.cli.trial import try_pdf
 from app.documents.library import open_library
+from app.documents.readers import ocr
 from app.documents.scan import scan
 from app.domain.errors import ExportError, ResearchError
 from app.domain.ports import Provider
@@ -50,6 +51,7 @@ async def examine(settings: Settings) -> bool:
         checks |= await _model_checks(settings, stack)
         checks |= await _provider_checks(settings, stack)
         checks["pdf"] = asyncio.to_thread(_check_pdf, settings)
+        checks["ocr"] = asyncio.to_thread(_check_ocr)
         running = {name: asyncio.create_task(_outcome(check)) for name, check in checks.items()}
         width = max(map(len, running))
         for name, task in running.items():
@@ -119,3 +121,10 @@ def _check_pdf(settings: Settings) -> Finding:
         return Finding("warn", error.message)
     missing = check_fonts(settings)
     return Finding("warn", missing) if missing else Finding("ok", "exports work, and the fonts are there")
+
+
+def _check_ocr() -> Finding:
+    if languages := ocr.languages():
+        return Finding("ok", f"Tesseract reads scans and images in {', '.join(languages)}")
+    cure = "Install it: apt install tesseract-ocr, or brew install tesseract."
+    return Finding("warn", f"{ocr.MISSING}, so scanned pages and images are named but not read. {cure}")

@@ -15,6 +15,7 @@ MAX_TITLE_CHARS = 300
 # Modules by name, so that a folder of Markdown never pays for importing the PDF, Word and Excel libraries.
 READERS = {
     **dict.fromkeys([".pdf"], "pdf"),
+    **dict.fromkeys([".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif", ".webp"], "image"),
     **dict.fromkeys([".docx"], "word"),
     **dict.fromkeys([".html", ".htm", ".xhtml"], "html"),
     **dict.fromkeys([".md", ".markdown", ".mdx"], "markdown"),

@@ -126,7 +126,7 @@ def test_a_pdf_has_whole_paragraphs_and_knows_its_pages():
 @pytest.mark.parametrize(
     ("name", "make", "cause"),
     [
-        ("a.pdf", lambda: typst.compile(b"#rect()"), "scanned"),
+        ("a.pdf", lambda: typst.compile(b"#rect()"), "no text"),
         ("a.pdf", encrypted_pdf, "encrypted"),
         ("a.pdf", lambda: b"%PDF-1.4 cut short", "damaged"),
         ("a.docx", lambda: b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "encrypted"),

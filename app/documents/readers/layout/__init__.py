@@ -1,0 +1,151 @@
+"""Text placed on pages, as the paragraphs, headings and tables that a person sees there."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, groupby, pairwise
+
+from app.documents.content import Content, heading, joined, table
+from app.documents.readers.layout.columns import regions
+from app.documents.readers.layout.direction import reads_right_to_left
+from app.documents.readers.layout.grid import table_blocks
+from app.documents.readers.layout.headings import body_size, mark_headings
+from app.documents.readers.layout.hyphens import Spelling, ending
+from app.documents.readers.layout.lines import lines_of
+from app.documents.readers.layout.margins import Trimmed, without_margins
+from app.documents.readers.layout.page import Block, Line, Page, Rule
+from app.documents.readers.layout.prose import ENUMERATOR, SENTENCE_END, Column, listing, paragraphs
+from app.documents.readers.layout.tables import find_tables
+
+OCR_MARK = "[OCR]"
+
+_PAGE_BREAK = "\n\n"
+
+
+@dataclass
+class _Sheet:
+    """What is kept of a page once it is laid out."""
+
+    blocks: list[Block]
+    bookmarks: dict[str, int]
+    ocr: bool
+    runs_on: bool = False
+
+
+def lay_out(pages: Iterable[Page]) -> Content:
+    """The title is the first page's dominant text, if it has any."""
+    sheets = list(_sheets(pages))
+    mark_headings([(sheet.blocks, sheet.bookmarks) for sheet in sheets])
+    for sheet, following in pairwise(sheets):
+        _carry_over(sheet, following)
+    texts = [_text(sheet) for sheet in sheets]
+    spelling = Spelling(texts)
+    for number, sheet in enumerate(sheets[:-1]):
+        following_text = texts[number + 1]
+        if sheet.runs_on:
+            word = following_text.partition(" ")[0].partition("\n")[0]
+            texts[number] = spelling.mend(ending(texts[number], following_text) + word)
+            texts[number] = texts[number].removesuffix(spelling.mend(word))
+        elif texts[number]:
+            texts[number] += _PAGE_BREAK
+    texts = [spelling.mend(text) for text in texts]
+    text = "".join(texts).rstrip("\n")
+    starts = [min(start, len(text)) for start in accumulate(map(len, texts[:-1]), initial=0)]
+    return Content(spelling.mend(_title(sheets)), text, page_starts=starts)
+
+
+def _sheets(pages: Iterable[Page]) -> Iterator[_Sheet]:
+    typewritten = 0.0  # by how many characters fixed-pitch type leads, so far
+    for trimmed in without_margins((page, _lines(page)) for page in pages):
+        typewritten += sum(len(cell.text) * (cell.fixed_pitch - 0.8) for line in trimmed.body for cell in line.cells)
+        yield _Sheet(_blocks(trimmed, has_code=typewritten < 0), trimmed.page.bookmarks, trimmed.page.ocr)
+
+
+def _lines(page: Page) -> list[Line]:
+    right_to_left = reads_right_to_left("".join([piece.text for piece in page.pieces]))
+    page.rules = sorted(Rule(y, -right, -left) for y, left, right in page.rules) if right_to_left else page.rules
+    return lines_of(page.pieces, right_to_left)
+
+
+def _blocks(trimmed: Trimmed, has_code: bool) -> list[Block]:
+    body: list[Block] = []
+    for region in regions(trimmed.body):
+        blocks = list(_region_blocks(region, trimmed.page.rules, has_code))
+        if body and blocks and _breaks_off(body[-1], blocks[0]):
+            rest = blocks.pop(0)
+            body[-1].text = ending(body[-1].text, rest.text) + rest.text
+            body[-1].lines, body[-1].runs_on = body[-1].lines + rest.lines, rest.runs_on
+        body += blocks
+    turned = [line.text for pieces in trimmed.page.turned for line in lines_of(pieces)]
+    before = [Block("aside", line.text, line.size) for line in trimmed.header]
+    after = [*turned, *trimmed.page.comments, *(line.text for line in trimmed.footer)]
+    return [*before, *body, *(Block("aside", text) for text in after)]
+
+
+def _region_blocks(lines: list[Line], rules: Sequence[Rule], has_code: bool) -> Iterator[Block]:
+    column = Column.of(lines)
+    for is_code, group in groupby(lines, lambda line: has_code and all(c.fixed_pitch > 0.95 for c in line.cells)):
+        run, at = list(group), 0
+        if is_code:
+            yield listing(run)
+            continue
+        for start, end in find_tables(run, column):
+            yield from paragraphs(run[at:start], column)
+            yield from table_blocks(run[start:end], rules)
+            at = end
+        yield from paragraphs(run[at:], column)
+
+
+def _breaks_off(last: Block, first: Block) -> bool:
+    """Whether a paragraph at the foot of one column or page goes on at the head of the next."""
+    if last.kind not in ("paragraph", "item") or first.kind != "paragraph" or last.level or first.level:
+        return False
+    if not last.text or SENTENCE_END.search(last.text[-8:]) or abs(last.size - first.size) > 0.1 * last.size:
+        return False
+    if ENUMERATOR.fullmatch(first.text.partition(" ")[0]) or last.bold != first.bold:
+        return False
+    return last.runs_on and len(last.text) > 40 and (first.text[0].islower() or last.lines > 1 or first.lines > 1)
+
+
+def _carry_over(sheet: _Sheet, following: _Sheet) -> None:
+    """A paragraph goes on past the notes and margins between its halves, and a table keeps its header."""
+    first = next((block for block in following.blocks if block.kind != "aside"), None)
+    if not first:
+        return
+    body = (block for block in reversed(sheet.blocks) if block.kind != "aside")
+    last = next((block for block in body if block.kind == "table" or block.size > 0.92 * first.size), None)
+    if not last:
+        return
+    if last.kind == first.kind == "table" and not first.header and len(last.header) == len(first.rows[0]):
+        first.header = last.header
+    elif sheet.ocr == following.ocr and _breaks_off(last, first):
+        sheet.blocks.sort(key=lambda block: block is last)
+        following.blocks.sort(key=lambda block: block is not first)
+        sheet.runs_on = True
+
+
+def _text(sheet: _Sheet) -> str:
+    lines: list[str] = []
+    mark = f"{OCR_MARK} " if sheet.ocr else ""
+    for block in sheet.blocks:
+        if block.kind == "table":
+            lines += [*filter(None, [mark.strip()]), *table([block.header, *block.rows])]
+        elif block.kind == "code":
+            lines += [*filter(None, [mark.strip()]), "```", block.text.replace("```", "'''"), "```"]
+        elif block.level:
+            lines.append(heading(block.level, mark + block.text))
+        elif block.text:
+            lines.append(("- " if block.kind == "item" else "") + mark + _as_text(block.text))
+    return joined(lines)
+
+
+def _as_text(line: str) -> str:
+    """So that a paragraph cannot pass for a heading, a row or a fence."""
+    return f"\\{line}" if line.startswith(("# ", "##", "|", "```")) else line
+
+
+def _title(sheets: list[_Sheet]) -> str:
+    blocks = sheets[0].blocks if sheets else []
+    headings = [block for block in blocks if block.level]
+    largest = max(headings, key=lambda block: block.size, default=None)
+    usual = body_size(block for sheet in sheets[:10] for block in sheet.blocks if not block.level)
+    return largest.text if largest and largest.size > 1.15 * usual else ""

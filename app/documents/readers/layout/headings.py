@@ -1,0 +1,102 @@
+"""Which paragraphs are headings, by the bookmarks or else by how they stand out, and how they nest."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
+
+from app.documents.readers.layout.figures import has_words
+from app.documents.readers.layout.page import Block
+from app.documents.readers.layout.prose import UNFINISHED
+
+_LONGEST = 180
+_MOST_IN_A_ROW = 4
+_BOOKMARKED = 100  # more prominent than anything that type can make a heading
+_PART = re.compile(
+    r"(?:(part|chapter|appendix|annex|exhibit|schedule)|item|article|section|note) +(?:\d+[A-Z]?|[IVX]+|[A-Z])\b", re.I
+)
+_SECTION_NUMBER = re.compile(r"\d{1,2}((?:\.\d{1,2})*)\.? ")
+_NOT_A_HEADING = re.compile(
+    r"\(.*\)$|.*[,;]$|(?:figure|fig\.|table|chart|source|by|date|dated|name|title)[ :]+(?:\d|/s/)|.*[☐☒☑=@]|/s/|\$"
+    r"|(?:\w+ ){0,3}in (?:thousands|millions|billions)|see (?:accompanying|notes)|the accompanying|table of contents$",
+    re.IGNORECASE,
+)
+
+
+def body_size(blocks: Iterable[Block]) -> float:
+    """The size of most of the running text."""
+    sizes: Counter[float] = Counter()
+    for block in blocks:
+        if block.kind == "table":
+            sizes[round(block.size, 1)] += 5 * len(block.rows)
+        elif block.kind != "aside":
+            sizes[round(block.size, 1)] += len(block.text)
+    return max(sizes, key=lambda size: (sizes[size], -size), default=0)
+
+
+def mark_headings(pages: Sequence[tuple[list[Block], Mapping[str, int]]]) -> None:
+    """Sets the level of each heading, given each page's blocks and bookmarks."""
+    usual = body_size(block for blocks, _ in pages for block in blocks)
+    above: list[float] = []  # the prominence of each heading that is still open
+    for blocks, bookmarks in pages:
+        for block, prominence in _headings(blocks, bookmarks, usual):
+            while above and above[-1] <= prominence:
+                above.pop()
+            above.append(prominence)
+            block.level = len(above)
+
+
+def _headings(blocks: list[Block], bookmarks: Mapping[str, int], usual: float) -> Iterable[tuple[Block, float]]:
+    # An appendix or an exhibit may be set larger than the rest.
+    prose = [block for block in blocks if len(block.text) > _LONGEST]
+    size = body_size(prose) if sum(len(block.text) for block in prose) > 500 else usual
+    size = max(size, usual) if size > 0.8 * usual else usual
+    titles = {_letters(title): depth for title, depth in bookmarks.items()}
+    rated = [
+        (block, _bookmarked(block, titles) or _prominence(block, following, size))
+        for block, following in zip(blocks, [*blocks[1:], None], strict=False)
+    ]
+    for stands_out, group in groupby(rated, lambda each: each[1] > 0):
+        run = list(group)
+        if stands_out and len(run) > _MOST_IN_A_ROW:  # a cover, or a page set all in bold
+            largest = max(run, key=lambda each: each[0].size)
+            run = [each for each in run if each is largest or each is run[-1] or each[1] > _BOOKMARKED / 2]
+        yield from run if stands_out else []
+
+
+def _bookmarked(block: Block, titles: Mapping[str, int]) -> float:
+    if not titles or block.kind not in ("paragraph", "aside") or len(block.text) > _LONGEST:
+        return 0
+    depth = titles.get(_letters(block.text))
+    return 0 if depth is None else _BOOKMARKED - min(depth, 10)
+
+
+def _letters(title: str) -> str:
+    """A bookmark often leaves out its heading's number."""
+    return "".join(filter(str.isalnum, title.casefold())).lstrip("0123456789") or title
+
+
+def _prominence(block: Block, following: Block | None, body: float) -> float:
+    """0 for what is no heading."""
+    text, scale = block.text, block.size / max(body, 1)
+    if block.kind != "paragraph" or len(text) > _LONGEST or block.lines > 4 or scale < 0.85:
+        return 0
+    if not has_words(text) or _NOT_A_HEADING.match(text) or UNFINISHED.search(text[-8:]):
+        return 0
+    part, number = _PART.match(text), _SECTION_NUMBER.match(text)
+    is_sentence = text[-1] in ".。" and not part and (text.count(" ") > 6 or not (block.bold or number))
+    if is_sentence or (text[0].islower() and scale < 1.15):
+        return 0
+    if not (block.bold or scale > 1.15 or _introduces(block, following)):
+        return 0
+    rank = 3 if part and part[1] else 2 if part else 1 - number[1].count(".") / 4 if number else 0
+    style = 0.4 * block.bold + 0.2 * text.isupper() + 0.1 * block.centred - 0.05 * block.italic
+    return 1 + rank + min(max(round((scale - 1) * 8), 0), 20) + style
+
+
+def _introduces(block: Block, following: Block | None) -> bool:
+    """A short line in italics or capitals is a heading only if running text or a table comes next."""
+    is_marked = block.italic or (block.text.isupper() and len(block.text) > 5) or _PART.match(block.text)
+    if not is_marked or not following or len(block.text) > 90 or block.text[-1] in ".:":
+        return False
+    return following.kind == "table" or (len(following.text) > 100 and not following.italic)

@@ -1,0 +1,172 @@
+"""From pieces to lines of cells, with raised and lowered text in its place."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from itertools import pairwise
+from operator import attrgetter
+
+from app.documents.content import subscript, superscript
+from app.documents.readers.layout.direction import in_reading_order
+from app.documents.readers.layout.page import Line, Piece
+
+BULLETS = "•◦▪▫■□‣●○◆◇♦❖➢➤►▶✓✔·∙⁃§"
+
+# Gaps, in ems.
+_WORD_GAP = 0.14
+_CELL_GAP = 0.8
+_WIDEST_JUSTIFIED = 2.5
+
+_CURRENCY = re.compile(r"\(?(?:[A-Z]{0,2}\$|[€£¥₹₩])\(?")
+_OPENS_FIGURE = re.compile(r"[-–—−(+$€£¥]*\s?[\d.]?\d|[-–—−]+$|[$€£¥]$")
+_FIGURE_ONLY = re.compile(r"[-–—−(+$€£¥ ]*[\d.,]*[\d–—][)% ]*")
+_CLOSES_FIGURE = re.compile(r"(?:\)|\)? ?%\)?)[⁽⁾⁰¹²³⁴-⁹ᵃ-ᶻ]*")
+_LONGEST_SCRIPT = 24
+_MOST_TRIED = 200  # neighbours for one raised piece, so that a page of scattered letters costs no more than others
+
+
+def lines_of(pieces: Sequence[Piece], right_to_left: bool = False) -> list[Line]:
+    """Top to bottom. A page that reads from right to left is mirrored, so that the rest need not know."""
+    rows = _rows(pieces)
+    _place_scripts(rows)
+    lines = []
+    for row in filter(None, rows):
+        cells = _cells(sorted(row, key=attrgetter("left")))
+        for cell in cells:
+            cell.text = cell.text.strip()
+            if not cell.text.isascii():
+                cell.text = unicodedata.normalize("NFC", in_reading_order(cell.text, right_to_left))
+            if right_to_left:
+                cell.left, cell.right = -cell.right, -cell.left
+        lines.append(Line(_with_signs(cells[::-1] if right_to_left else cells)))
+    return lines
+
+
+def merge(first: Piece, second: Piece, glue: str = " ") -> None:
+    """Add the second to the first. The longer one sets the size and baseline."""
+    share = len(second.text) / (len(first.text) + len(second.text))
+    if share > 0.5:
+        first.size, first.baseline = second.size, second.baseline
+    first.bold += (second.bold - first.bold) * share
+    first.italic += (second.italic - first.italic) * share
+    first.fixed_pitch += (second.fixed_pitch - first.fixed_pitch) * share
+    first.text += glue + second.text.lstrip()
+    first.right = max(first.right, second.right)
+
+
+def _rows(pieces: Sequence[Piece]) -> list[list[Piece]]:
+    rows: list[list[Piece]] = []
+    for piece in sorted(pieces, key=attrgetter("baseline")):
+        if rows and piece.baseline - rows[-1][0].baseline < 0.22 * min(piece.size, rows[-1][0].size):
+            rows[-1].append(piece)
+        else:
+            rows.append([piece])
+    return rows
+
+
+def _place_scripts(rows: list[list[Piece]]) -> None:
+    """Move each raised or lowered piece, and each bullet that sits off its line, to the row that it belongs to."""
+    tallest = [max([piece.size for piece in row]) for row in rows]
+    baselines = [row[0].baseline for row in rows]
+    for number, row in enumerate(rows):
+        near = [
+            other
+            for other in range(max(number - 3, 0), min(number + 4, len(rows)))
+            if abs(baselines[other] - baselines[number]) < 0.75 * tallest[other]
+        ]
+        if len(near) == 1 and min([piece.size for piece in row]) > 0.9 * tallest[number]:
+            continue
+        hosts = [(piece, other) for other in near for piece in rows[other][:_MOST_TRIED]]
+        rows[number] = []
+        for piece in row:
+            rows[_settle(piece, hosts, number) if len(piece.text) <= _LONGEST_SCRIPT else number].append(piece)
+
+
+def _settle(piece: Piece, hosts: list[tuple[Piece, int]], own_row: int) -> int:
+    """The row of the piece, which is respelt if it is raised or lowered."""
+    is_bullet = piece.text.strip() in BULLETS
+    beside = [
+        (max(piece.left - host.right, host.left - piece.right), host.left > piece.left, row, host)
+        for host, row in hosts
+        if host is not piece and (host.left > piece.left if is_bullet else _is_script_of(piece, host))
+    ]
+    if not beside:
+        return own_row
+    gap, leads, row, host = min(beside, key=lambda found: (abs(found[0]) + found[1], found[2]))
+    if gap > host.size * (4 if (leads and piece.size < 0.9 * host.size) or is_bullet else 1):
+        return own_row
+    if not is_bullet:
+        piece.text = (superscript if piece.baseline < host.baseline else subscript)(piece.text)
+        if not leads and gap > _CELL_GAP * host.size / 2:
+            piece.left = host.right + _CELL_GAP * host.size / 2
+    piece.baseline, piece.size, piece.bold, piece.italic = host.baseline, host.size, host.bold, host.italic
+    return row
+
+
+def _is_script_of(piece: Piece, host: Piece) -> bool:
+    rise = (host.baseline - piece.baseline) / host.size
+    if piece.size < 0.9 * host.size:
+        return (0.15 < rise < 0.75 or -0.45 < rise < -0.08) and piece.size > 0.35 * host.size
+    touches = abs(piece.left - host.right) < _WORD_GAP * host.size
+    return touches and 0.25 < rise < 0.6 and piece.size < 1.05 * host.size and len(piece.text) <= 4
+
+
+def _cells(row: list[Piece]) -> list[Piece]:
+    if len(row) == 1:
+        return row
+    gaps = [(after.left - before.right) / max(before.size, after.size) for before, after in pairwise(row)]
+    stretched = _justified_gap(row, gaps)
+    cells, last = row[:1], row[0].text
+    for piece, gap in zip(row[1:], gaps, strict=True):
+        text = piece.text.strip()
+        if gap < _WORD_GAP:
+            merge(cells[-1], piece, " " if piece.text[0] == " " and gap > 0.02 else "")
+        elif gap < max(_CELL_GAP, stretched, 1.4 * piece.fixed_pitch) and not _are_two_figures(last, text, gap):
+            merge(cells[-1], piece)
+        else:
+            cells.append(piece)
+        last = text
+    return cells
+
+
+def _justified_gap(row: list[Piece], gaps: list[float]) -> float:
+    """The width of the spaces in a line that was stretched to fill its column: single words, evenly apart."""
+    if len(gaps) < 3:
+        return 0
+    usual = sorted(gaps)[len(gaps) // 2]
+    even = [piece.text.strip() for piece, gap in zip(row[1:], gaps, strict=True) if abs(gap - usual) < 0.06]
+    words = sum(text[0].islower() and " " not in text for text in even)
+    return usual + 0.2 if usual < _WIDEST_JUSTIFIED and len(even) >= 3 and words >= 0.4 * len(even) else 0
+
+
+def _are_two_figures(before: str, after: str, gap: float) -> bool:
+    if _CURRENCY.fullmatch(after):
+        return before[-1:].isdigit() or before[-1:] in ")%—–-" or gap > 0.4
+    return (
+        gap > 0.4
+        and bool(_FIGURE_ONLY.fullmatch(before.strip()) and _FIGURE_ONLY.fullmatch(after))
+        and (before[-1] not in ",.")
+    )
+
+
+def _with_signs(cells: list[Piece]) -> list[Piece]:
+    """Accountants set a figure's currency, bracket and percent sign in columns of their own, as lists do bullets."""
+    signs_follow = bool(_CURRENCY.fullmatch(cells[-1].text))
+    joined = cells[:1]
+    for cell in cells[1:]:
+        last = joined[-1]
+        is_near = cell.left - last.right < 2 * cell.size
+        if len(last.text) < 5 and _CURRENCY.fullmatch(last.text) and _OPENS_FIGURE.match(cell.text):
+            merge(last, cell, "")
+        elif (
+            last.text in BULLETS + "☐☒☑" and cell.left - last.right < 5 * cell.size and any(map(str.isalpha, cell.text))
+        ):
+            last.bold, last.italic = cell.bold, cell.italic
+            merge(last, cell)
+        elif is_near and _CLOSES_FIGURE.fullmatch(cell.text) and _FIGURE_ONLY.fullmatch(last.text):
+            merge(last, cell, "")
+        elif is_near and signs_follow and _CURRENCY.fullmatch(cell.text) and last.text[-1].isdigit():
+            merge(last, cell)
+        else:
+            joined.append(cell)
+    return joined

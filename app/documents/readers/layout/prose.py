@@ -1,0 +1,134 @@
+"""Lines of text as paragraphs, list items and listings."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+from typing import Self
+
+from app.documents.readers.layout.hyphens import SOFT_HYPHEN, unwrapped
+from app.documents.readers.layout.lines import BULLETS
+from app.documents.readers.layout.page import Block, Line
+
+SENTENCE_END = re.compile(r"[.!?:;。！？：؟][\"'”’)）⁽⁾⁰¹²³⁴-⁹]*$")
+UNFINISHED = re.compile(
+    rf"(?:[,&/{SOFT_HYPHEN}]|\w-|\b(?:of|and|or|to|the|for|from|in|on|by|with|at|an?|as|per|before|under))$"
+)
+ENUMERATOR = re.compile(
+    r"\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{1,5}|[IVX]{1,5})[.)]|\d{1,2}(?:\.\d{1,2})+\.?|\[\d{1,3}\]|[⁽⁾⁰¹²³⁴-⁹ᵃ-ᶻ]+|[*†‡]+|[-–o]"
+)
+_NUMBERED_TITLE = re.compile(r"(?:item|note|section|article|part|chapter) +[\dIVX]+\b", re.IGNORECASE)
+_BULLET = re.compile(rf"[{BULLETS.replace('§', '')}]\s*|[-–*] ")
+
+
+@dataclass(frozen=True)
+class Column:
+    """The room that lines have, and how far apart they are set within a paragraph, in ems."""
+
+    left: float
+    right: float
+    leading: float
+
+    @classmethod
+    def of(cls, lines: Sequence[Line]) -> Self:
+        steps = sorted(
+            (below.baseline - above.baseline) / below.size
+            for above, below in pairwise(lines)
+            if below.text[0].islower() and len(above.text) > 25 and len(above.cells) == 1
+        )
+        leading = min(max(steps[len(steps) // 2], 1.1), 2.6) if steps else 1.3
+        return cls(min([line.left for line in lines]), max([line.right for line in lines]), leading)
+
+    def centres(self, line: Line) -> bool:
+        before, after = line.left - self.left, self.right - line.right
+        return before > 2 * line.size and abs(before - after) < 3 * line.size
+
+
+def paragraphs(lines: Sequence[Line], column: Column) -> Iterator[Block]:
+    for stack in _stacks(lines, column):
+        edge = _edge(stack, column)
+        start = 0
+        for end in range(1, len(stack) + 1):
+            if end == len(stack) or not _continues(stack[end - 1], stack[end], end - start == 1, edge, column):
+                yield _paragraph(stack[start:end], column)
+                start = end
+
+
+def listing(lines: Sequence[Line]) -> Block:
+    margin = min([line.left for line in lines])
+    texts = []
+    for line in lines:
+        text = ""
+        for cell in line.cells:
+            pitch = max((cell.right - cell.left) / len(cell.text), 0.4 * cell.size)
+            text = text.ljust(min(round((cell.left - margin) / pitch), 200) - 1) + " " * (cell.left > margin + 1)
+            text += cell.text
+        texts.append(text)
+    return Block("code", "\n".join(texts), lines[0].size)
+
+
+def is_full(right: float, edge: float, below: str, size: float) -> bool:
+    """Whether a line ended because the next word had no room."""
+    word = below.partition(" ")[0][:20]
+    return right + (len(word) * 0.55 + 1) * size > edge
+
+
+def _stacks(lines: Sequence[Line], column: Column) -> Iterator[list[Line]]:
+    """Runs of lines of one size with no space between them."""
+    starts = [0]
+    for above, below in pairwise(lines):
+        is_close = below.baseline - above.baseline < (column.leading + 0.22) * max(above.size, below.size)
+        starts.append(starts[-1] + (not is_close or abs(above.size - below.size) > 0.12 * above.size))
+    for _, stack in groupby(zip(starts, lines, strict=False), lambda pair: pair[0]):
+        yield [line for _, line in stack]
+
+
+def _edge(stack: list[Line], column: Column) -> float:
+    """A quotation or an abstract has a margin of its own."""
+    edge = max([line.right for line in stack])
+    reaching = sum(line.right > edge - 3 * line.size and len(line.text) > 30 for line in stack)
+    return edge if reaching >= 3 else column.right
+
+
+def _continues(above: Line, line: Line, after_first: bool, edge: float, column: Column) -> bool:
+    first = line.cells[0].text
+    ended = bool(SENTENCE_END.search(above.text[-8:]))
+    full = is_full(above.right, edge, first, line.size) and above.right - above.left > 10 * above.size
+    if _BULLET.match(first) or first[0] in "☐☒☑" or (len(line.cells) > 1 and not first[0].islower()):
+        return False
+    if ENUMERATOR.fullmatch(first.partition(" ")[0]) and (ended or not full or _is_item(above, line)):
+        return False
+    if not ended and (UNFINISHED.search(above.text[-8:]) or (first[0].islower() and len(above.text) > 25)):
+        return True
+    if above.bold and line.bold:
+        return not ended and not _NUMBERED_TITLE.match(first)
+    if above.bold or (ended and line.bold) or len(above.cells) > 2:
+        return full and not ended and not after_first
+    if ended and not _is_aligned(above, line, after_first):
+        return False
+    return full
+
+
+def _is_item(above: Line, line: Line) -> bool:
+    return line.left < above.left - line.size / 2 or bool(ENUMERATOR.fullmatch(above.text.partition(" ")[0]))
+
+
+def _is_aligned(above: Line, line: Line, after_first: bool) -> bool:
+    """A paragraph's first line may be indented, and an item's first line may hang."""
+    return after_first or abs(line.left - above.left) < 0.7 * line.size
+
+
+def _paragraph(lines: list[Line], column: Column) -> Block:
+    text = unwrapped([line.text for line in lines])
+    bullet = _BULLET.match(text)
+    last = lines[-1]
+    return Block(
+        "item" if bullet else "paragraph",
+        text[bullet.end() :] if bullet else text,
+        size=lines[0].size,
+        bold=all(line.bold for line in lines),
+        italic=all(cell.italic > 0.85 for line in lines for cell in line.cells),
+        centred=column.centres(last),
+        lines=len(lines),
+        runs_on=last.right > column.right - max(6 * last.size, 0.15 * (column.right - column.left)),
+    )

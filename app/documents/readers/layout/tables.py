@@ -1,0 +1,112 @@
+"""Which lines of a column make a table."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from app.documents.readers.layout.figures import has_amount, is_figure
+from app.documents.readers.layout.page import Line
+from app.documents.readers.layout.prose import ENUMERATOR, Column
+
+_MOST_LABELS = 6  # lines with no figures between two rows
+_MOST_HEADER_LINES = 6
+_NAMED_PART = re.compile(r"(?:item|section|article|note|step|chapter) \w{1,4}(?:\.\d+)*[.:]?", re.IGNORECASE)
+
+
+def find_tables(lines: Sequence[Line], column: Column) -> Iterator[tuple[int, int]]:
+    """Where each starts and ends."""
+    at = taken = 0
+    while at < len(lines):
+        if not _is_row(lines[at]):
+            at += 1
+            continue
+        end = _end(lines, at)
+        rows = [line for line in lines[at:end] if len(line.cells) > 1]
+        start = _start(lines, at, taken, rows, column)
+        if len(rows) > 1 or (has_amount(rows[0]) and (start < at or len(rows[0].cells) > 2)):
+            yield start, end
+            at = taken = end
+        else:
+            at += 1
+
+
+def _is_row(line: Line) -> bool:
+    """A numbered clause, or a form's label and its answer, is text with a gap in it."""
+    if len(line.cells) != 2:
+        return len(line.cells) > 2
+    first, second = line.cells
+    is_numbered = ENUMERATOR.fullmatch(first.text) or _NAMED_PART.fullmatch(first.text)
+    return is_figure(second.text) or not (is_numbered or first.text.endswith(":"))
+
+
+def _end(lines: Sequence[Line], start: int) -> int:
+    last, numeric = start, has_amount(lines[start])
+    end = start + 1
+    for at in range(start + 1, len(lines)):
+        line = lines[at]
+        if line.baseline - lines[at - 1].baseline > 4.5 * line.size:
+            break
+        if _is_row(line) or (len(line.cells) == 2 and _lines_up(line, lines[last]) and at == end):
+            if not _is_next_row(line, lines[last], lines[end:at], lines[at - 1], numeric):
+                break
+            last, end, numeric = at, at + 1, numeric or has_amount(line)
+        elif at == end and _finishes_row(line, lines[at - 1], lines[last]):
+            end += 1
+        elif at - end >= _MOST_LABELS:
+            break
+    return end
+
+
+def _is_next_row(line: Line, row: Line, between: Sequence[Line], above: Line, numeric: bool) -> bool:
+    values = min(_values_start(row), _values_start(line))
+    crossing = [each for each in between if each.left < values - each.size and each.right > values + each.size]
+    if len(crossing) > 2 or any(each.text[-1] == "." or len(each.cells) > 1 for each in crossing):
+        return False
+    is_apart = bool(between) or line.baseline - above.baseline > 2.2 * line.size
+    if numeric and is_apart and _is_header(line, row):
+        return False
+    if crossing or line.baseline - above.baseline > 3 * line.size:
+        return _lines_up(line, row) or (not numeric and has_amount(line) and len(line.cells) >= len(row.cells))
+    return True
+
+
+def _is_header(line: Line, row: Line) -> bool:
+    """Words or years over the columns in which the row has its figures."""
+    figures = [cell.left for cell in row.cells[1:] if is_figure(cell.text)]
+    return bool(figures) and not has_amount(line) and line.right > figures[0]
+
+
+def _values_start(row: Line) -> float:
+    return row.cells[1].left
+
+
+def _lines_up(line: Line, row: Line) -> bool:
+    cells = line.cells[1:40]
+    under = sum(any(cell.left < other.right and other.left < cell.right for other in row.cells[1:40]) for cell in cells)
+    return under >= 0.6 * min(len(cells), len(row.cells) - 1) and abs(line.size - row.size) < 0.25 * row.size
+
+
+def _finishes_row(line: Line, above: Line, row: Line) -> bool:
+    """The rest of a wrapped cell, or a total with no label."""
+    step = (line.baseline - above.baseline) / line.size
+    if line.left > row.cells[0].right:
+        return step < 1.5 or (step < 2.5 and is_figure(line.text))
+    stays_in_cell = line.right < _values_start(row) and len(line.cells) == 1
+    is_drawn_within = line.cells[0].order < row.cells[-1].order
+    return stays_in_cell and (step < 0.8 or (step < 1.5 and (line.text[0].islower() or is_drawn_within)))
+
+
+def _start(lines: Sequence[Line], first: int, taken: int, rows: list[Line], column: Column) -> int:
+    """Takes in the lines above that head some of the columns, or that open the first row."""
+    margin = min([row.left for row in rows])
+    values = min([row.cells[1 if row.left < margin + 4 * row.size else 0].left for row in rows])
+    start = first
+    while start > max(taken, first - _MOST_HEADER_LINES):
+        line, below = lines[start - 1], lines[start]
+        step = (below.baseline - line.baseline) / line.size
+        heads_values = line.left > values - 3 * line.size and line.left > margin + 4 * line.size
+        is_title = (column.centres(line) and (step > 1.6 or len(line.text) > 30)) or line.size > 1.3 * rows[0].size
+        opens_row = line.right < values and (step < 0.8 or (step < 1.5 and below.text[0].islower()))
+        if not (opens_row or (heads_values and step < 2.6 and not is_title)):
+            break
+        start -= 1
+    return start

@@ -1,0 +1,133 @@
+"""The words in a picture of a page, as Tesseract reads them where it is installed."""
+
+import io
+import os
+import re
+import shutil
+import subprocess
+from functools import cache
+from statistics import fmean, median
+from typing import NamedTuple
+
+from PIL.Image import Image
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from app.documents.readers.layout.direction import as_drawn
+from app.documents.readers.layout.page import Page, Piece
+
+MAX_OCR_PAGES = 200
+MAX_PIXELS = 12_000_000  # a letter or an A4 page at 300 dots to the inch has about 9 million
+MISSING = "Tesseract is not installed"
+
+_PATIENCE_SECONDS = 90
+_MOST_LANGUAGES = 6  # each one more slows it
+_SURE, _DOUBTFUL = 70, 45  # of 100
+_PAGE_HEIGHT = 800
+_TURN = re.compile(r"Rotate: (\d+)")
+_RULING = "|_[]{}"
+
+
+class OcrFailed(Exception):
+    """The message finishes the sentence "The page is scanned, and"."""
+
+
+class _Word(NamedTuple):
+    piece: Piece
+    confidence: float
+
+
+def languages() -> list[str]:
+    """Those that it reads: all that are installed or, of too many, English. None without Tesseract."""
+    program = shutil.which("tesseract")
+    return _languages_of(program) if program else []
+
+
+def recognise(picture: Image) -> Page:
+    """A picture with nothing legible gives a page with no pieces. Raises OcrFailed."""
+    if not languages():
+        raise OcrFailed(MISSING)
+    picture = picture.convert("L")
+    lines = _lines(picture)
+    if _confidence(lines) < _SURE and (turn := _turn(picture)):
+        lines = max(lines, _lines(picture.rotate(-turn, expand=True)), key=_confidence)
+    pieces = [word.piece for line in lines if _confidence([line]) >= _DOUBTFUL for word in line]
+    if _confidence(lines) < _DOUBTFUL and len(pieces) < 20:
+        pieces = []
+    # Its measure of a line's size varies with the letters in it.
+    usual = median([piece.size for piece in pieces] or [0])
+    for order, piece in enumerate(pieces):
+        piece.order, piece.size = order, usual if 0.6 * usual < piece.size < 1.3 * usual else piece.size
+    return Page(pieces, _PAGE_HEIGHT, ocr=True)
+
+
+@cache
+def _languages_of(program: str) -> list[str]:
+    try:
+        listed = _run([program, "--list-langs"], b"").splitlines()[1:]
+    except OcrFailed:
+        return []
+    found = sorted(set(listed) - {"osd", "equ", "snum"}, key=lambda language: (language != "eng", language))
+    return found if len(found) <= _MOST_LANGUAGES else found[:1]
+
+
+def _lines(picture: Image) -> list[list[_Word]]:
+    # As one block, which keeps a table's rows together. Columns of text are parted later, like any page's.
+    options = ["-l", "+".join(languages()), "--psm", "6", "-c", "tessedit_create_hocr=1"]
+    found = LexborHTMLParser(_tesseract(picture, options)).css(".ocr_line, .ocr_header, .ocr_caption, .ocr_textfloat")
+    slopes = [_numbers(line, "baseline")[0] for line in found if len(line.css(".ocrx_word")) > 3]
+    return [_words(line, median(slopes or [0]), _PAGE_HEIGHT / picture.height) for line in found]
+
+
+def _words(line: LexborNode, skew: float, scale: float) -> list[_Word]:
+    """Placed as if the page had lain straight."""
+    start, _, end, bottom = _numbers(line, "bbox")
+    slope, rise = _numbers(line, "baseline")[:2]
+    baseline = bottom + rise + slope * (end - start) / 2 - skew * (start + end) / 2
+    size = max(_numbers(line, "x_size")[0], 1) * 1.1
+    words = []
+    for word in line.css(".ocrx_word"):
+        left, _, right, _ = (edge + skew * baseline for edge in _numbers(word, "bbox"))
+        if (text := word.text().strip()).strip(_RULING):
+            spelt = ("" if "\u2e80" <= text[0] <= "\u9fff" else " ") + as_drawn(text.strip("|"))
+            piece = Piece(spelt, left * scale, right * scale, baseline * scale, size * scale, 0)
+            words.append(_Word(piece, _numbers(word, "x_wconf")[0]))
+    return words
+
+
+def _numbers(node: LexborNode, name: str) -> list[float]:
+    """A property of an hOCR element, such as "bbox 10 20 90 40"."""
+    found = re.search(rf"\b{name} ([-\d. e]+)", node.attributes.get("title") or "")
+    return [float(number) for number in found[1].split()] if found else [0, 0, 0, 0]
+
+
+def _confidence(lines: list[list[_Word]]) -> float:
+    return fmean([word.confidence for line in lines for word in line] or [0])
+
+
+def _turn(picture: Image) -> int:
+    """The degrees clockwise that would set the page upright."""
+    try:
+        found = _TURN.search(_tesseract(picture, ["--psm", "0", "-c", "min_characters_to_try=15"]))
+    except OcrFailed:  # too few letters to tell, or no data for the test
+        return 0
+    return int(found[1]) if found else 0
+
+
+def _tesseract(picture: Image, options: list[str]) -> str:
+    image = io.BytesIO()
+    picture.save(image, "PPM")
+    return _run(["tesseract", "stdin", "stdout", *options], image.getvalue())
+
+
+def _run(command: list[str], given: bytes) -> str:
+    # Files are already read side by side, and its own threads only get in each other's way.
+    environment = os.environ | {"OMP_THREAD_LIMIT": "1"}
+    try:
+        done = subprocess.run(
+            command, input=given, capture_output=True, env=environment, timeout=_PATIENCE_SECONDS, check=True
+        )
+    except subprocess.TimeoutExpired as error:
+        raise OcrFailed(f"Tesseract gave no answer in {_PATIENCE_SECONDS} s") from error
+    except (subprocess.CalledProcessError, OSError) as error:
+        raise OcrFailed("Tesseract failed") from error
+    return done.stdout.decode(errors="replace")

@@ -1,0 +1,152 @@
+"""The characters of a page's text layer, with where and how each is drawn."""
+
+import re
+from dataclasses import dataclass, fields
+from itertools import repeat
+from typing import Self
+
+import numpy as np
+import pypdfium2 as pdfium  # type: ignore[import-untyped]
+import pypdfium2.raw as raw  # type: ignore[import-untyped]
+from numpy.typing import NDArray
+
+from app.documents.readers.pdf import native
+from app.documents.readers.pdf.drawings import turned
+from app.documents.readers.pdf.fonts import font_at
+from app.documents.readers.pdf.native import Flags, Floats, Indexes
+
+SLANTED = 4  # in place of a number of quarter turns
+
+_SPACES = [0x09, 0x20, 0xA0, *range(0x2000, 0x200B), 0x202F, 0x3000]
+_UNSEEN = [0x0A, 0x0D, *range(0x200B, 0x200C), 0x200E, 0x200F, *range(0x202A, 0x202F), 0x2060, 0xFEFF]
+_LEADER = re.compile(r"(?:[.·…] ?){5,}|_{4,}")
+
+
+@dataclass
+class Glyphs:
+    """Arrays with an entry for each character that is not a space."""
+
+    text: NDArray[np.object_]
+    code: Indexes
+    spaced: Flags
+    """Whether a space comes before it."""
+    box: Floats
+    """Left, top, right and bottom, as seen by a reader of its own direction."""
+    baseline: Floats
+    size: Floats
+    quarter: Indexes
+    """Its direction, in quarter turns anticlockwise."""
+    style: Floats
+    """Bold, italic and fixed pitch."""
+    font: NDArray[np.object_]
+    unmapped: Flags
+    invisible: Flags
+    white: Flags
+
+    def __len__(self) -> int:
+        return len(self.code)
+
+    def __getitem__(self, chosen: Flags | Indexes) -> Self:
+        return type(self)(*(getattr(self, each.name)[chosen] for each in fields(self)))
+
+    def without(self, dropped: Flags) -> Self:
+        """A space before a dropped character passes to the next that stays."""
+        if not dropped.any():
+            return self
+        kept = self[~dropped]
+        kept.spaced = np.diff(np.cumsum(self.spaced)[~dropped], prepend=0) > 0
+        return kept
+
+
+def glyphs_of(layer: pdfium.PdfTextPage) -> Glyphs | None:
+    handle = native.address(layer.raw)
+    codes = _codes(layer, handle)
+    spaces = np.isin(codes, _SPACES)
+    unmapped = np.fromiter(map(native.character_is_unmapped, repeat(handle), range(len(codes))), np.intp) > 0
+    inked = np.flatnonzero(~spaces & ~np.isin(codes, _UNSEEN) | unmapped & (codes < 0x20))
+    owners = np.fromiter(map(native.character_object, repeat(handle), inked.tolist()), np.uintp, len(inked))
+    inked, owners = inked[owners > 0], owners[owners > 0]
+    if not len(inked):
+        return None
+    # All but the box is the same throughout a text object, and is asked only of its first character.
+    opens = np.concatenate([[True], owners[1:] != owners[:-1]])
+    firsts, objects, owner = inked[opens].tolist(), owners[opens].tolist(), np.cumsum(opens) - 1
+    quarter, baseline, scale = _placing(native.structs(native.character_matrix, handle, firsts, 6))
+    size = scale * np.abs(np.nan_to_num(list(map(native.character_size, repeat(handle), firsts))))
+    addresses, font = np.unique(list(map(native.text_font, objects)), return_inverse=True)
+    fonts = [font_at(address) for address in addresses.tolist()]
+    mode = np.array(list(map(native.text_mode, objects)))
+    style = np.array([(each.bold, each.italic, each.fixed_pitch) for each in fonts], float)[font]
+    style[mode == raw.FPDF_TEXTRENDERMODE_FILL_STROKE, 0] = 1
+    fill = native.outputs(native.object_fill, objects, 4, np.uint32)
+    box = _boxes(native.structs(native.character_box, handle, inked.tolist(), 4), quarter[owner])
+    glyphs = Glyphs(
+        text=np.array(list(map(chr, codes[inked].tolist())), object),
+        code=codes[inked],
+        spaced=np.diff(np.cumsum(spaces)[inked], prepend=0) > 0,
+        box=box,
+        baseline=baseline[owner],
+        size=_true_sizes(size[owner], box, font[owner], [not each.name for each in fonts]),
+        quarter=quarter[owner],
+        style=style[owner],
+        font=np.array([each.name for each in fonts], object)[font[owner]],
+        unmapped=unmapped[inked],
+        invisible=(mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE)[owner],
+        white=((fill[:, :3].min(axis=1) >= 250) & (mode == raw.FPDF_TEXTRENDERMODE_FILL))[owner],
+    )
+    _place_script_figures(glyphs, handle, inked)
+    return glyphs
+
+
+def _place_script_figures(glyphs: Glyphs, handle: int, inked: Indexes) -> None:
+    """Fine fonts have small raised and lowered figures, which a file gives as plain ones on the line."""
+    is_digit = (glyphs.code >= ord("0")) & (glyphs.code <= ord("9"))
+    is_minus = np.isin(glyphs.code, [ord("-"), ord("−")]) & np.roll(is_digit, -1)
+    chosen = np.flatnonzero((is_digit | is_minus) & (glyphs.quarter == 0))
+    ink = (native.outlines(handle, inked[chosen].tolist())[:, [1, 3]] + glyphs.baseline[chosen, None]).T
+    foot, head = ink / glyphs.size[chosen]
+    raised = chosen[(foot > np.where(is_minus[chosen], 0.45, 0.22)) & (foot < 0.7)]
+    lowered = chosen[(foot < -0.05) & (head - foot < 0.5) & (head > 0.1)]
+    for script, drop in ((raised, -0.35), (lowered, 0.15)):
+        glyphs.baseline[script] += drop * glyphs.size[script]
+        glyphs.size[script] *= 0.65
+
+
+def _codes(layer: pdfium.PdfTextPage, handle: int) -> Indexes:
+    """The page's characters, with spaces for the dots that lead the eye across a row."""
+    count = max(layer.count_chars(), 0)
+    text = layer.get_text_range(errors="replace") if count else ""
+    if len(text) != count:  # the text leaves out control characters, and joins surrogates
+        codes = map(native.character_code, repeat(handle), range(count))
+        text = "".join([chr(code) if code < 0x110000 else "\ufffd" for code in codes])
+    text = _LEADER.sub(lambda leader: " " * len(leader[0]), text)
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32).astype(np.intp)
+
+
+def _placing(matrices: Floats) -> tuple[Indexes, Floats, Floats]:
+    """Each object's direction, baseline and scale."""
+    a, b, c, d, x, y = matrices.T
+    angle = np.arctan2(b, a)
+    turns = np.round(angle / (np.pi / 2))
+    is_square = np.abs(angle - turns * np.pi / 2) < 0.15
+    quarter = np.where(is_square, turns % 4, SLANTED).astype(np.intp)
+    baseline = np.choose(quarter, [-y, x, y, -x, x * np.sin(angle) - y * np.cos(angle)])
+    return quarter, baseline, np.abs(a * d - b * c) / np.maximum(np.hypot(a, b), 1e-9)
+
+
+def _boxes(found: Floats, quarters: Indexes) -> Floats:
+    boxes = found[:, [0, 3, 2, 1]]
+    for quarter in np.unique(quarters).tolist():
+        boxes[quarters == quarter] = turned(boxes[quarters == quarter], quarter % 4)
+    return boxes
+
+
+def _true_sizes(sizes: Floats, boxes: Floats, fonts: Indexes, unnamed: list[bool]) -> Floats:
+    """A Type 3 font, which has no name, has a scale of its own. The width of its letters gives that away."""
+    sizes = np.maximum(sizes, 0.01)
+    for font in np.flatnonzero(unnamed):
+        own = fonts == font
+        width = np.median((boxes[own, 2] - boxes[own, 0]) / sizes[own])
+        if width > 0 and not 0.2 < width < 1.3:
+            sizes[own] *= 2 * width
+    return sizes

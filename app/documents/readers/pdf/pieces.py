@@ -1,0 +1,87 @@
+"""The glyphs that a reader sees, gathered into pieces of text."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from app.documents.readers.layout.page import Piece, Rule
+from app.documents.readers.pdf.drawings import Drawings, turned
+from app.documents.readers.pdf.glyphs import SLANTED, Glyphs
+from app.documents.readers.pdf.native import Flags, Floats
+
+_CURRENCIES = [ord(sign) for sign in "$€£¥"]
+_MOST_BOXES = 2_000
+
+
+def pieces_of(glyphs: Glyphs) -> list[Piece]:
+    """The glyphs all run in one direction."""
+    left, right, size = glyphs.box[:, 0], glyphs.box[:, 2], glyphs.size
+    gap = np.concatenate([[0], left[1:] - right[:-1]]) / size
+    spaced = glyphs.spaced | (gap > 0.25)
+    breaks = np.abs(np.diff(glyphs.baseline, prepend=np.inf)) > 0.08 * size
+    if glyphs.quarter[0] == SLANTED:
+        spaced = glyphs.spaced
+    else:
+        breaks |= (gap > 0.4 + 0.5 * glyphs.style[:, 2]) | (np.diff(left, prepend=0) < -size)
+        # A currency sign that stands by itself may be nearer to the figure before it than to its own.
+        breaks[:-1] |= np.isin(glyphs.code[:-1], _CURRENCIES) & spaced[:-1] & spaced[1:]
+    starts = np.flatnonzero(breaks)
+    ends = np.append(starts[1:], len(glyphs))
+    letters = glyphs.text.copy()
+    letters[spaced] = " " + letters[spaced]
+    spelling = letters.tolist()
+    middles = (starts + ends) // 2
+    return list(
+        map(
+            Piece,
+            ["".join(spelling[start:end]) for start, end in zip(starts.tolist(), ends.tolist(), strict=True)],
+            np.minimum.reduceat(left, starts).tolist(),
+            np.maximum.reduceat(right, starts).tolist(),
+            glyphs.baseline[middles].tolist(),
+            size[middles].tolist(),
+            range(len(starts)),
+            *(np.add.reduceat(glyphs.style, starts) / (ends - starts)[:, None]).T.tolist(),
+        )
+    )
+
+
+def hidden(glyphs: Glyphs, drawings: Drawings, sheet: Floats) -> Flags:
+    """Off the page, white on white, or drawn with no ink. Inkless text over a picture is what OCR read in it."""
+    unseen = np.zeros(len(glyphs), bool)
+    for quarter in np.unique(glyphs.quarter).tolist():
+        own = glyphs.quarter == quarter
+        for suspects, grounds in (
+            (own, sheet),
+            (own & glyphs.invisible, drawings.pictures),
+            (own & glyphs.white, np.concatenate([drawings.pictures, drawings.shapes])),
+        ):
+            if suspects.any() and len(grounds) <= _MOST_BOXES:
+                unseen[suspects] |= ~_lie_on(glyphs.box[suspects], turned(grounds, quarter % 4))
+    return unseen
+
+
+def struck_out(glyphs: Glyphs, rules: Sequence[Rule]) -> Flags:
+    """A line through the middle of some words, which starts and ends with them as a chart's grid line does not."""
+    struck = np.zeros(len(glyphs), bool)
+    downward = np.argsort(glyphs.baseline - 0.3 * glyphs.size)
+    waists = (glyphs.baseline - 0.3 * glyphs.size)[downward]
+    reach = 0.16 * float(np.median(glyphs.size))
+    heights = np.array([rule.y for rule in rules])
+    firsts, lasts = np.searchsorted(waists, heights - reach), np.searchsorted(waists, heights + reach)
+    for number in np.flatnonzero(lasts > firsts)[:_MOST_BOXES].tolist():
+        rule, level = rules[number], downward[firsts[number] : lasts[number]]
+        middles = (glyphs.box[level, 0] + glyphs.box[level, 2]) / 2
+        crossed = level[(rule.left < middles) & (middles < rule.right)]
+        if len(crossed):
+            left, right, size = glyphs.box[crossed, 0], glyphs.box[crossed, 2], glyphs.size[crossed[0]]
+            overhang = max(left.min() - rule.left, rule.right - right.max())
+            struck[crossed] |= overhang < 0.7 * size and (right - left).sum() > 0.5 * (rule.right - rule.left)
+    return struck
+
+
+def _lie_on(boxes: Floats, grounds: Floats) -> Flags:
+    x, y = (boxes[:, 0] + boxes[:, 2]) / 2, (boxes[:, 1] + boxes[:, 3]) / 2
+    found = np.zeros(len(boxes), bool)
+    for left, top, right, bottom in grounds.tolist():
+        found |= (left <= x) & (x <= right) & (top <= y) & (y <= bottom)
+    return found

@@ -1,0 +1,109 @@
+"""The letters that glyphs stand for: accents put on, ligatures spelt out, and codes that mean nothing found."""
+
+import re
+import unicodedata
+
+import numpy as np
+
+from app.documents.readers.layout.direction import RIGHT_TO_LEFT
+from app.documents.readers.pdf.glyphs import Glyphs
+from app.documents.readers.pdf.native import Flags
+
+UNKNOWN = "\ufffd"
+
+_ACCENTS = dict(
+    zip(
+        "`´ˆ˜¯˘˙¨˚˝ˇ¸˛^~",
+        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0328\u0302\u0303",
+        strict=True,
+    )
+)
+_MOST_ACCENTS = 3_000  # on one page
+# PDFium has one of the first two for a hyphen at the end of a line.
+_RESPELT = {0x02: "-", 0xFFFE: "-"} | {
+    code: unicodedata.normalize("NFKC", chr(code)) for code in (*range(0xFB00, 0xFB07), *range(0x2F00, 0x2FD6))
+}
+_TEX_CODES = dict(zip([*range(0x0B, 0x10), *range(0x1B, 0x20)], ["ff", "fi", "fl", "ffi", "ffl"] * 2, strict=True))
+_PICTURE_FONT = re.compile(r"[wW](?:ing|eb)dings|Dingbats|Awesome|Icons")
+_WINGDINGS = {
+    0x6F: "☐",
+    0x70: "☐",
+    0x71: "☐",
+    0x72: "☐",
+    0xA8: "☐",
+    0x78: "☒",
+    0xFD: "☒",
+    0xFE: "☑",
+    0xFC: "✓",
+    0xFB: "✗",
+}
+_WINGDINGS_2 = {0xA3: "☐", 0x52: "☑", 0x53: "☒", 0x54: "☒", 0x50: "✓", 0x4F: "✗"}
+
+
+def spelt(glyphs: Glyphs) -> Glyphs:
+    """A character that the file does not name becomes UNKNOWN."""
+    _respell(glyphs)
+    is_backward = bool(glyphs.code.max() > 0x590 and RIGHT_TO_LEFT.search("".join(glyphs.text)))
+    glyphs = glyphs.without(_put_on_accents(glyphs, is_backward))
+    return _as_drawn(glyphs) if is_backward else glyphs
+
+
+def _respell(glyphs: Glyphs) -> None:
+    code, text = glyphs.code, glyphs.text
+    for font in set(glyphs.font[glyphs.unmapped]):
+        own = glyphs.unmapped & (glyphs.font == font)
+        is_ascii = _reads_as_words("".join(text[own]))
+        text[own] = [each.translate(_TEX_CODES) for each in text[own]] if is_ascii else UNKNOWN
+    for at in np.flatnonzero((code < 0x20) | (code >= 0x2F00) | ((code >= 0x7F) & (code < 0xA0))).tolist():
+        is_meaningless = unicodedata.category(chr(code[at])) in ("Cc", "Co")
+        if text[at] == chr(code[at]):
+            text[at] = _RESPELT.get(code[at], UNKNOWN if is_meaningless else text[at])
+    for font in filter(_PICTURE_FONT.search, set(glyphs.font)):
+        known = _WINGDINGS_2 if font.rstrip().endswith("2") else _WINGDINGS
+        for at in np.flatnonzero((glyphs.font == font) & ((code < 0x100) | (text == UNKNOWN))).tolist():
+            text[at] = known.get(code[at] & 0xFF, "•")
+    text[(code == 0xF0B7) | (code == 0xF0A7)] = "•"
+
+
+def _reads_as_words(text: str) -> bool:
+    """Old files from TeX name no character, but their codes are ASCII all the same."""
+    small = sum("a" <= character <= "z" for character in text)
+    return small > 0.55 * len(text) and 0.28 < sum(map(text.count, "aeiou")) / small < 0.55
+
+
+def _put_on_accents(glyphs: Glyphs, is_backward: bool) -> Flags:
+    """Gives each letter the accent that is drawn over or under it, and says which glyphs were those accents."""
+    marks = [
+        code
+        for code in np.unique(glyphs.code).tolist()
+        if chr(code) in _ACCENTS or (unicodedata.combining(chr(code)) and (is_backward or code < 0x370))
+    ]
+    used = np.zeros(len(glyphs), bool)
+    is_mark = np.isin(glyphs.code, marks)
+    left, right = glyphs.box[:, 0], glyphs.box[:, 2]
+    for at in np.flatnonzero(is_mark)[:_MOST_ACCENTS].tolist():
+        middle, mark = (left[at] + right[at]) / 2, glyphs.text[at]
+        drop = np.abs(glyphs.baseline - glyphs.baseline[at])
+        under = np.flatnonzero((left < middle) & (middle < right) & (drop < 0.7 * glyphs.size[at]) & ~is_mark)
+        letter = min(under.tolist(), key=lambda each: abs(left[each] + right[each] - 2 * middle), default=None)
+        if letter is None or not glyphs.text[letter][0].isalpha():
+            continue
+        base = glyphs.text[letter].replace("ı", "i").replace("ȷ", "j")
+        # Text that reads backward is turned round later, marks and all.
+        glyphs.text[letter] = mark + base if RIGHT_TO_LEFT.search(base) else base + _ACCENTS.get(mark, mark)
+        used[at] = True
+        if at + 1 < len(glyphs) and left[at + 1] < max(right[letter], right[at - 1]) + 0.1 * glyphs.size[at]:
+            glyphs.spaced[at + 1] = False
+        if letter < at:
+            glyphs.spaced[at] = False
+    return used
+
+
+def _as_drawn(glyphs: Glyphs) -> Glyphs:
+    """From left to right along each line. PDFium turns some words round and not others, so its order is no guide."""
+    downward = np.argsort(glyphs.baseline, kind="stable")
+    line = np.empty(len(glyphs), int)
+    line[downward] = np.cumsum(np.diff(glyphs.baseline[downward], prepend=0) > 0.2 * glyphs.size[downward])
+    drawn = glyphs[np.lexsort((glyphs.box[:, 0] + glyphs.box[:, 2], line, glyphs.quarter))]
+    drawn.spaced[1:] = drawn.box[1:, 0] - drawn.box[:-1, 2] > 0.13 * drawn.size[1:]
+    return drawn
