@@ -18,6 +18,8 @@ class Event(BaseModel):
 
 
 class StatusEvent(Event):
+    """On the stream it also has the `created_at` of its row."""
+
     name = "status"
     status: Status
     phase: Phase

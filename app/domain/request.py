@@ -134,7 +134,7 @@ class Reply(Input):
     sub_questions: list[Line] | None = Field(None, min_length=1, max_length=MAX_SUB_QUESTIONS)
     """The plan, edited. With `approve`, research starts on it at once."""
     in_reply_to: Line | None = None
-    """The `pending.id` that this answers; the message is refused if another is pending by now."""
+    """The `pending.id` that this answers, or the `run_id` that it follows up. Refused if the thread has moved on."""
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:

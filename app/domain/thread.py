@@ -65,6 +65,7 @@ class ThreadSummary(BaseModel):
 class Thread(ThreadSummary):
     """The thread as of its latest run."""
 
+    request: ResearchRequest | None = None  # as it runs: with the server's budget, and a follow-up's question
     brief: str | None = None
     plan: Plan | None = None
     report: Report | None = None

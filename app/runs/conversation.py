@@ -14,10 +14,10 @@ def check_answer(pending: Pending, reply: Reply) -> None:
         raise InvalidInput("The thread asked a question, and has no plan to approve or edit yet. Answer in `content`.")
 
 
-def follow_up_request(earlier: ResearchRequest, reply: Reply) -> ResearchRequest:
+def follow_up_request(earlier: ResearchRequest, run_id: str, reply: Reply) -> ResearchRequest:
     """The thread's options with the new question. Its `urls` are stored by now, and matter only if they are all."""
-    if reply.in_reply_to:
-        raise WrongState("That question is no longer open: the run has ended. Leave out `in_reply_to` to follow up.")
+    if reply.in_reply_to not in (None, run_id):
+        raise WrongState(f"That question is no longer open: the run has ended. To follow up, reply to {run_id!r}.")
     if reply.approve or reply.sub_questions:
         raise WrongState("The run has ended, so there is nothing to approve or edit. Ask a follow-up in `content`.")
     return earlier.model_copy(update={"query": reply.content, "urls": earlier.urls if earlier.providers == [] else []})

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Row, bindparam, select
 
 from app.domain.errors import Unavailable
-from app.domain.events import LoggedEvent
+from app.domain.events import LoggedEvent, StatusEvent
 from app.domain.thread import FINAL_STATUSES, Status
 from app.runs.backend import Backend
 from app.store.database import uninterrupted
@@ -23,7 +23,7 @@ _LARGEST_ID = 2**31 - 1
 # One statement gives the status and the events, so the two agree. A thread with nothing new gives one row of nulls.
 _NEW = (events.c.thread_id == threads.c.id) & (events.c.id > bindparam("after"))
 _LOG = (
-    select(threads.c.last_event_id, *events.c["id", "name", "data"])
+    select(threads.c.last_event_id, *events.c["id", "name", "data", "created_at"])
     .where(threads.c.id == bindparam("thread"), threads.c.tenant == bindparam("tenant"))
     .order_by(events.c.id)
     .limit(_BATCH)
@@ -59,7 +59,8 @@ class Streams:
             while rows:
                 for row in rows:
                     if row.id is not None:
-                        yield LoggedEvent(row.id, row.name, row.data)
+                        dated = {"created_at": row.created_at.isoformat()} if row.name == StatusEvent.name else {}
+                        yield LoggedEvent(row.id, row.name, row.data | dated)
                         after = row.id
                 if len(rows) < _BATCH:
                     if rows[0].status in FINAL_STATUSES:

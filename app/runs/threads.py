@@ -135,7 +135,7 @@ class Threads:
         # What a reply answers is fixed on arrival, so the loser of a race cannot answer the next question.
         seen = await self.get(tenant, thread_id)
         if seen.status in FINAL_STATUSES:
-            request = conversation.follow_up_request(await self.request_of(tenant, seen.run_id), reply)
+            request = conversation.follow_up_request(await self.request_of(tenant, seen.run_id), seen.run_id, reply)
             return await self._begin(tenant, thread_id, request, receipt)
         if seen.pending is None:
             raise _busy(seen.status)

@@ -1,7 +1,8 @@
-"""Pages of a tenant's threads, newest first. A page costs the same however many threads there are."""
+"""Pages of a tenant's threads, newest first. Unless it is searched, a page costs the same however many there are."""
 
 import base64
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -27,6 +28,7 @@ class ThreadFilter:
     metadata: Mapping[str, Any] = field(default_factory=dict)
     limit: int = 20
     cursor: str | None = None
+    words: Sequence[str] = ()
 
 
 class ThreadPage(BaseModel):
@@ -63,6 +65,8 @@ def _walk(tenant: str, wanted: ThreadFilter, status: Status | None) -> Select[An
         query = query.join(labels).where(labels.c.digest == first, *map(_has_label, others))
     if status:
         query = query.where(threads.c.status == status)
+    if wanted.words:
+        query = query.where(*map(_was_asked, wanted.words))
     if wanted.created_after:
         query = query.where(created_at > wanted.created_after)
     if wanted.created_before:
@@ -70,6 +74,13 @@ def _walk(tenant: str, wanted: ThreadFilter, status: Status | None) -> Select[An
     if wanted.cursor:
         query = query.where(tuple_(created_at, thread_id) < _position(wanted.cursor))
     return query.order_by(created_at.desc(), thread_id.desc()).limit(wanted.limit + 1)
+
+
+def _was_asked(word: str) -> Any:
+    """A pattern, since SQLite's LIKE ignores the case of ASCII letters only."""
+    run = runs.alias()
+    question = run.c.request["query"].as_string()
+    return exists().where(run.c.thread_id == threads.c.id, question.regexp_match(f"(?i){re.escape(word)}"))
 
 
 def _has_label(label: str) -> Any:

@@ -17,7 +17,9 @@ SUMMARY = select(
     runs.c.id.label("run_id"),
     *threads.c["query", "created_at", "updated_at", "last_event_id"],
 )
-_WHOLE = SUMMARY.add_columns(*runs.c["brief", "plan", "report"]).where(threads.c.tenant == bindparam("tenant"))
+_WHOLE = SUMMARY.add_columns(*runs.c["request", "brief", "plan", "report"]).where(
+    threads.c.tenant == bindparam("tenant")
+)
 _LATEST = _WHOLE.where(threads.c.id == bindparam("id"), runs.c.id == threads.c.run_id)
 _AS_OF_RUN = _WHOLE.where(runs.c.id == bindparam("id"), threads.c.id == runs.c.thread_id)
 

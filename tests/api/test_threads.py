@@ -1,3 +1,5 @@
+from datetime import UTC, datetime
+
 import pytest
 
 from tests.serving import Server
@@ -91,6 +93,32 @@ def test_threads_are_listed_newest_first_by_page_and_by_filter(api):
     assert len(api.get("/threads?created_after=2001-01-01T00:00:00+02:00").json()["threads"]) == 3
     misspelt = api.get("/threads?metadata[team]=a")
     assert (misspelt.status_code, "metadata.KEY" in misspelt.json()["detail"]) == (422, True)
+
+
+def test_threads_are_searched_by_words(api):
+    api.start("Is XQZ a ferry?", metadata={"n": 0})
+    api.start("Is XQZ a bridge?", metadata={"n": 1})
+    found = api.get("/threads", params={"q": " ferry\0 is"}).json()["threads"]
+    assert [thread["metadata"]["n"] for thread in found] == [0]
+
+
+def test_a_thread_echoes_its_request_and_dates_its_statuses(api):
+    path = api.start(budget={"max_searches": 9})
+    request = api.settled(path)["request"]
+    assert (request["query"], request["depth"], request["budget"]["max_searches"]) == (api.question, "quick", 9)
+    times = [datetime.fromisoformat(data["created_at"]) for _, name, data in api.events(path) if name == "status"]
+    assert times == sorted(times)
+    assert times[0] < times[-1] <= datetime.now(UTC)
+
+
+def test_a_follow_up_to_a_run_is_refused_once_the_thread_has_moved_on(api):
+    path = api.start(approve=["plan"])
+    follow_up = {"content": "And idle sessions?", "in_reply_to": api.post(f"{path}/cancel").json()["run_id"]}
+    assert api.post(f"{path}/messages", json=follow_up).status_code == 202
+    assert api.settled(path)["status"] == "needs_input"
+    assert api.post(f"{path}/messages", json=follow_up).status_code == 409
+    api.post(f"{path}/cancel")
+    assert api.post(f"{path}/messages", json=follow_up).status_code == 409
 
 
 @pytest.mark.parametrize(

@@ -183,6 +183,21 @@ async def test_another_tenant_finds_nothing(bench):
     assert thread_id not in [one.thread_id for one in (await threads.page("other", ThreadFilter())).threads]
 
 
+async def test_threads_are_found_by_the_words_of_any_of_their_questions(bench):
+    ids = [await bench.start(query) for query in ("Ørsted's share (50%)?", "灯塔 a.c's share")]
+    await bench.threads.cancel("acme", ids[1])
+    await bench.threads.reply("acme", ids[1], Reply(content="And ferries?"))
+
+    async def found(*words):
+        page = await bench.threads.page("acme", ThreadFilter(words=words))
+        return [ids.index(thread.thread_id) for thread in page.threads]
+
+    assert await found("SHARE") == [1, 0]
+    assert await found("Ørsted's", "(50%") == [0]
+    assert await found("塔", "FERR") == [1]
+    assert await found("s.are") == await found("_") == await found("\\") == await found("50", "ferries") == []
+
+
 async def test_pages_list_each_matching_thread_once_newest_first(bench):
     ids = [await bench.start(metadata={"odd": bool(number % 2), "batch": 7}) for number in range(7)]
     await bench.threads.cancel("acme", ids[3])

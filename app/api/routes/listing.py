@@ -15,8 +15,9 @@ from app.runs.threads import ThreadFilter, ThreadPage
 
 MAX_PAGE = 200
 MAX_LABELS = 20
+MAX_SEARCH_CHARS = 200
 LABEL_PREFIX = "metadata."
-PARAMETERS = ("status", "created_after", "created_before", "limit", "cursor")
+PARAMETERS = ("q", "status", "created_after", "created_before", "limit", "cursor")
 
 router = APIRouter(tags=["Threads"])
 
@@ -47,13 +48,14 @@ async def list_threads(
     service: CurrentService,
     tenant: Tenant,
     status: Annotated[Statuses, Query(default_factory=list, description="Repeat it, or separate with commas.")],
+    q: Annotated[str, Query(max_length=MAX_SEARCH_CHARS, description="Words that its questions must hold.")] = "",
     created_after: Annotated[Moment | None, Query(description="A date or a time; UTC unless it says.")] = None,
     created_before: Moment | None = None,
     limit: Annotated[int, Query(ge=1, le=MAX_PAGE)] = 20,
     cursor: Annotated[str | None, Query(description="The `next_cursor` of the page before.")] = None,
 ) -> ThreadPage:
     """Threads, newest first, without their reports. Each `metadata.KEY=VALUE` keeps only those with that entry."""
-    wanted = ThreadFilter(status, created_after, created_before, _labels(request), limit, cursor)
+    wanted = ThreadFilter(status, created_after, created_before, _labels(request), limit, cursor, storable(q).split())
     return await service.threads.page(tenant, wanted)
 
 
