@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 from babel.dates import get_month_names
@@ -20,6 +21,21 @@ _DAYS = rf"(?P<day>{_DAY}){_ORDINAL}(?:(?: ?[-–—&] ?| (?:to|and|a|al|e|y) )(
 _START = r"(?<![\dA-Za-z])(?<!\d[.,:/])"
 _END = r"(?![\d%]|[.,:]\d)"
 _HAN = "[一二三四五六七八九十]{1,3}"
+_WORD = re.compile(r"[a-zA-Zà-ÿÀ-Þ]+")
+_MONTH_SIGN = re.compile("[月월]")
+_IN_DIGITS = [
+    re.compile(rf"(?=\d){_START}{pattern}")
+    for pattern in (
+        rf"(?P<year>{_YEAR})(?P<mark>[-/.])(?P<month>{_MONTH})(?P=mark)(?P<day>{_DAY})(?!\d)",
+        rf"(?P<day>{_DAY})(?P<either>[-/.])(?P<month>{_DAY})(?P=either)(?P<year>{_YEAR}|(?<=/)\d\d){_END}",
+    )
+]
+_IN_HAN = [
+    re.compile(
+        rf"(?:(?P<year>{_YEAR}|[〇零一二三四五六七八九]{{4}}) ?[年년] ?)?(?<!\d)(?P<month>{_MONTH}|{_HAN}) ?[月월]"
+        rf"(?: ?(?P<day>{_DAY}|{_HAN}) ?(?:日?[-–至到](?P<last>{_DAY}))?[日号號일])?"
+    )
+]
 
 
 class Day(NamedTuple):
@@ -33,6 +49,7 @@ class Date:
     """It means one of its readings, as 01/02/2024 does. A range of days means all of them."""
 
     text: str
+    start: int
     readings: tuple[Day, ...]
     is_range: bool = False
 
@@ -43,16 +60,17 @@ def take_dates(text: str) -> tuple[list[Date], str]:
 
     def take(found: re.Match[str]) -> str:
         if readings := tuple(_readings(found)):
-            dates.append(Date(found[0], readings, is_range=bool(found.groupdict().get("last"))))
+            dates.append(Date(found[0], found.start(), readings, is_range=bool(found.groupdict().get("last"))))
         return ";" * len(found[0]) if readings else found[0]
 
-    for pattern in _patterns():
+    names = frozenset(_months().keys() & _WORD.findall(text.lower()))
+    for pattern in chain(_IN_DIGITS, _IN_HAN if _MONTH_SIGN.search(text) else (), *map(_with_name, sorted(names))):
         text = pattern.sub(take, text)
     return dates, text
 
 
 def months_named(text: str) -> set[int]:
-    words = re.findall(r"[^\W\d]+", text)
+    words = _WORD.findall(text)
     return {_months()[word.lower()] for word in words if word.lower() in _months() and word not in _ALSO_WORDS}
 
 
@@ -86,15 +104,12 @@ def _months() -> dict[str, int]:
 
 
 @cache
-def _patterns() -> list[re.Pattern[str]]:
-    name = rf"(?P<name>{'|'.join(sorted(_months(), key=len, reverse=True))})(?![a-zà-ÿ])"
+def _with_name(month: str) -> list[re.Pattern[str]]:
+    """A text names few months, and looking for those alone is many times faster."""
+    name = rf"(?P<name>{re.escape(month)})(?![a-zà-ÿ])"
     year = rf"\.?(?:,? |,? (?:of|del?) |[-/])(?P<year>{_YEAR}){_END}"
     patterns = (
-        rf"{_START}(?P<year>{_YEAR})(?P<mark>[-/.])(?P<month>{_MONTH})(?P=mark)(?P<day>{_DAY})(?!\d)",
-        rf"{_START}(?P<day>{_DAY})(?P<either>[-/.])(?P<month>{_DAY})(?P=either)(?P<year>{_YEAR}|(?<=/)\d\d){_END}",
-        rf"(?:(?P<year>{_YEAR}|[〇零一二三四五六七八九]{{4}}) ?[年년] ?)?(?<!\d)(?P<month>{_MONTH}|{_HAN}) ?[月월]"
-        rf"(?: ?(?P<day>{_DAY}|{_HAN}) ?(?:日?[-–至到](?P<last>{_DAY}))?[日号號일])?",
-        rf"{_START}{_DAYS}(?:\.? | (?:of|de) |[-/]){name}(?! {_DAY}, {_YEAR})"
+        rf"(?=\d){_START}{_DAYS}(?:\.? | (?:of|de) |[-/]){name}(?! {_DAY}, {_YEAR})"
         rf"(?:\.?(?:,? |,? (?:of|del?) |[-/])(?P<year>{_YEAR}|(?<=[a-z]{{3}}[-/ ])(?<![a-z]{{4}}.)\d\d){_END})?",
         rf"(?<![a-z]){name}\.? (?:the )?{_DAYS}{_END}(?![a-z])(?:{year})?",
         rf"(?<![a-z]){name}{year}",

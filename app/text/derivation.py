@@ -1,7 +1,7 @@
 """Whether a figure plainly follows from others: their sum, difference, ratio, share or change."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations, product
 
 from app.text.digits import Reading
@@ -20,15 +20,19 @@ _SPEAKS_OF_ARITHMETIC = re.compile(
 )
 
 
-def follows_from(figure: Quantity, operands: Sequence[Quantity]) -> bool:
+def is_derived(figure: Quantity, claimed: Sequence[Quantity], stated: Callable[[], Sequence[Quantity]]) -> bool:
+    """From the claim's other figures or, if it has a word such as "rose" or "in total", from its evidence's."""
+    if _SPEAKS_OF_ARITHMETIC.search(figure.source.folded):
+        return _follows_from(figure, claimed) or _follows_from(figure, stated())
+    # Nearly any single digit is the sum or the difference of two others.
+    return len(figure.text) > 1 and _follows_from(figure, claimed)
+
+
+def _follows_from(figure: Quantity, operands: Sequence[Quantity]) -> bool:
     if figure.is_year or len(operands) > _MOST_OPERANDS:
         return False
     results = list(_results(figure, operands))
     return any(_stands_out(reading, results) for reading in figure.readings)
-
-
-def speaks_of_arithmetic(folded_claim: str) -> bool:
-    return _SPEAKS_OF_ARITHMETIC.search(folded_claim) is not None
 
 
 def _results(figure: Quantity, operands: Sequence[Quantity]) -> Iterator[float]:

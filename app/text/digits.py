@@ -1,9 +1,11 @@
 """What a number in digits is worth, given that a comma or a point may be either kind of separator."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
-DIGITS = r"\d{1,3}(?:[ '’]\d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)*|(?<![\w.)\]%])\.\d+"
+UNSPACED_DIGITS = r"\d+(?:[.,]\d+)*|(?<![\w.)\]%])\.\d+"
+DIGITS = rf"\d{{1,3}}(?:[ '’]\d{{3}})+(?!\d)(?:[.,]\d+)?|{UNSPACED_DIGITS}"
 _GROUPED = {
     ".": re.compile(r"(\d{0,30}|[1-9]\d{0,2}(?:,\d{3}){1,9}|[1-9]\d?(?:,\d\d){1,9},\d{3})(?:\.(\d{1,30}))?"),
     ",": re.compile(r"(\d{1,30}|[1-9]\d{0,2}(?:\.\d{3}){1,9})(?:,(\d{1,30}))?"),
@@ -20,6 +22,7 @@ class Reading(NamedTuple):
         return Reading(self.value * scale, self.step * scale)
 
 
+@lru_cache(maxsize=4_096)
 def read_digits(digits: str) -> dict[str, Reading]:
     """By decimal mark. 1,234 has a reading for each, 1,5 and 1,234.5 for one, and 1.2.3 for neither."""
     digits = re.sub("[ '’]", "", digits)

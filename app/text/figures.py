@@ -8,14 +8,13 @@ from babel import Locale
 from babel.numbers import get_decimal_symbol
 
 from app.text.digits import DIGITS, read_digits
-from app.text.numerals import SCALES
 from app.text.quantities import fold_in_place
+from app.text.scales import LETTER_SCALES, scale_of
 
 _CELL = re.compile(
     r"(?:[~≈约約]|about|approx\.|cerca de)? ?(?P<sign>[-−+]?)(?P<currency>[a-z]{0,2}[$€£¥₹]|usd|eur|gbp|brl|cny|rmb)? ?"
     rf"(?P<inner_sign>[-−]?)(?P<digits>{DIGITS}) ?(?P<unit>[^\d(),;:|]{{0,24}})"
 )
-_MONEY_SCALES = {"k": 1e3, "m": 1e6, "mi": 1e6, "b": 1e9, "t": 1e12}
 _LEADING_WORD = re.compile(r"([a-z]+|[百千万萬亿億]) ?(?:(?:de|of) )?")
 
 
@@ -50,4 +49,4 @@ def _figure(cell: str, found: re.Match[str], mark: str) -> tuple[float, str] | N
 
 def _scale(word: str, cell: re.Match[str]) -> float:
     """After a currency, 5m is five million; otherwise it may be metres."""
-    return _MONEY_SCALES[word] if cell["currency"] and word in _MONEY_SCALES else SCALES.get(word, 1)
+    return LETTER_SCALES[word] if cell["currency"] and word in LETTER_SCALES else scale_of(word)

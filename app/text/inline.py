@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 _LITERAL = r"(?<!`)`(?P<code>[^`]+)`(?!`)|\\\((?P<math>(?:(?!\\[()]).)+)\\\)"
-_LITERALS = re.compile(_LITERAL)
+LITERALS = re.compile(_LITERAL)
 # A bold run may hold code and formulas, and a `**` inside one of those is no marker.
 _MARKERS = re.compile(rf"{_LITERAL}|(?P<bold>(?<!\*)\*\*(?!\*))")
 # A formula with one of these commands would link, load or style something, or define commands that do.
@@ -62,7 +62,7 @@ def _bold_runs(text: str) -> Iterator[tuple[str, bool]]:
 
 def _pieces(run: str, bold: bool) -> Iterator[Piece]:
     done = 0
-    for found in _LITERALS.finditer(run):
+    for found in LITERALS.finditer(run):
         yield Piece("text", run[done : found.start()], bold)
         is_formula = found["math"] and not _ACTIVE_LATEX.search(found["math"])
         yield Piece("math" if is_formula else "code", (found["math"] or found["code"]).strip(), bold)

@@ -3,21 +3,20 @@
 import re
 from collections.abc import Sequence
 
-from app.text.dates import take_dates
-from app.text.derivation import follows_from, speaks_of_arithmetic
+from app.text.derivation import is_derived
+from app.text.inline import LITERALS
+from app.text.labels import is_miscopied, labels_among
 from app.text.numerals import CARDINALS
-from app.text.quantities import Quantity, find_quantities, fold_in_place
-from app.text.stated import Stated
+from app.text.quantities import Quantity
+from app.text.stated import Passage, Stated
 from app.text.terms import fold
 
-# List numbers, reference marks, links, and set phrases that only look like figures.
+# List and rank numbers, the time at which a step starts, reference marks, links, and what only looks like a figure.
 _NO_FIGURE = re.compile(
-    r"^\W{0,4}\d{1,2}[.)](?!\S)|(?<![\w)])\(\d\)|(?<=[:;,] )\d\)|\[\d{1,3}(?:[,–-] ?\d{1,3})*\]|https?://\S+"
-    r"|covid-19|\b24/7\b|\b[23]D\b|(?<=\d):00\b",
-    re.IGNORECASE | re.MULTILINE,
+    r"^\W{0,4}(?:\d{1,2}[.)](?![^\s*])|\d{1,2}(?= \|)|\d{1,2}:\d\d(?= [—–|-]))|(?<![\w)])\(\d\)|(?<=[:;,] )\d\)"
+    r"|\[e?\d{1,3}(?:[,–-] ?e?\d{1,3})*\]|https?://\S+|\b24/7\b|(?<=\d):00\b",
+    re.MULTILINE,
 )
-_ENDS_IN_NAME = re.compile(r"(?<![a-z])(?!(?:v|fy|usd|eur|gbp|rmb|cny|brl|rs)$)[a-z_]+$")
-_NAME_WITH_DIGITS = re.compile(r"(?<![A-Za-z\d])[A-Za-z]{1,12}\d[A-Za-z\d]{0,12}")
 _CHINESE_COUNT = re.compile(r"[一二两兩三四五六七八九十\d].*")
 _CHINESE_UNIT = re.compile("[个個家人名位年天次元美岁歲倍项項种種条條座所件台辆輛吨噸米公小秒]")
 _COUNTED_THING = re.compile(r"[ -]([a-z]{4,})|([\u4e00-\u9fff]{2})")
@@ -25,72 +24,57 @@ _LARGEST_CASUAL_COUNT = 10
 
 
 def missing_numbers(claim: str, evidence: Sequence[str]) -> list[str]:
-    """The claim's numbers and dates, as written, that neither occur in the evidence nor plainly derive from it."""
-    dates, rest = take_dates(_NO_FIGURE.sub(" ", claim))
-    figures = find_quantities(rest)
-    if not dates and not figures:
-        return []
-    stated = Stated(evidence)
-    held = [figure for figure in figures if stated.has_quantity(figure)]
-    doubtful = [figure for figure in figures if figure not in held and _must_be_held(figure, stated)]
-    missing = [
-        *(date.text for date in dates if not stated.has_date(date)),
-        *(figure.text for figure in doubtful if not _is_derived(figure, claim, held, stated)),
-        *_renumbered_names(rest, evidence),
+    """The claim's quantities and dates, as written, that neither occur in the evidence nor plainly derive from it."""
+    read, stated = read_claim(claim), Stated(evidence)
+    unheld = unheld_figures(read, stated)
+    held = [each for each in read.figures.quantities if each not in unheld and _is_figure(each)]
+    underived = [
+        each for each in unheld if not is_derived(each, held, lambda: list(filter(_is_figure, stated.quantities)))
     ]
-    return sorted(dict.fromkeys(missing), key=claim.find)
+    miscopied = [each for each in labels_among(read.figures.quantities, stated) if is_miscopied(each, stated)]
+    return as_written(read, [*underived, *miscopied], stated)
 
 
 def holds_number(text: str, value: float) -> bool:
     """Whether the text states exactly this value. 3.2 million also states 3.2, and 40% also 0.4; signs are ignored."""
-    stated = Stated([text])
-    return stated.has_value(value) or any(
-        abs(reading.value / 100 - abs(value)) < 1e-12 if each.is_percent else _is_unscaled(each, abs(value))
+    stated, size = Stated([text]), abs(value)
+    return stated.has_number(size) or any(
+        abs(reading.value / (100 if each.is_percent else each.scale) - size) <= 1e-12 * size
         for each in stated.quantities
         for reading in each.readings
     )
 
 
-def _is_unscaled(figure: Quantity, value: float) -> bool:
-    return any(reading.value == value for plain in find_quantities(figure.digits) for reading in plain.readings)
+def read_claim(claim: str) -> Passage:
+    """With its code and all else that holds no figure blanked out, so that offsets still hold."""
+    prose = LITERALS.sub(lambda found: ";" * len(found[0]) if found["code"] else found[0], claim)
+    return Passage(_NO_FIGURE.sub(lambda found: ";" * len(found[0]), prose))
 
 
-def _is_derived(figure: Quantity, claim: str, held: list[Quantity], stated: Stated) -> bool:
-    """From the claim's other figures or, if it has a word such as "rose" or "in total", from its evidence's."""
-    if speaks_of_arithmetic(fold_in_place(claim)):
-        return follows_from(figure, _operands(held)) or follows_from(figure, _operands(stated.quantities))
-    # Nearly any single digit is the sum or the difference of two others.
-    return len(figure.text) > 1 and follows_from(figure, _operands(held))
+def unheld_figures(claim: Passage, stated: Stated) -> list[Quantity]:
+    """Those that must be in the evidence, and are not."""
+    figures = claim.figures.quantities
+    doubtful = [each for each in figures if _is_figure(each) or _is_counted_otherwise(each, stated)]
+    unheld = [each for each in doubtful if not stated.has_quantity(each, claim.table.of(each))]
+    labels = set(labels_among(figures, stated)) if unheld else set()
+    return [each for each in unheld if each not in labels]
 
 
-def _renumbered_names(claim: str, evidence: Sequence[str]) -> list[str]:
-    """H5N2, where the evidence says H5N1. A name that it has in no form, such as CO2, may be spelled out there."""
-    if not (claimed := _NAME_WITH_DIGITS.findall(claim)):
-        return []
-    names = {name.lower() for text in evidence for name in _NAME_WITH_DIGITS.findall(text)}
-    shapes = {re.sub(r"\d", "0", name) for name in names}
-    return [name for name in claimed if name.lower() not in names and re.sub(r"\d", "0", name.lower()) in shapes]
+def as_written(claim: Passage, unheld: Sequence[Quantity], stated: Stated) -> list[str]:
+    """These figures and the dates that the evidence lacks, in the claim's order."""
+    dates = [(date.start, date.text) for date in claim.dates if not stated.has_date(date)]
+    return list(dict.fromkeys(text for _, text in sorted([*dates, *((each.start, each.text) for each in unheld)])))
 
 
-def _operands(figures: Sequence[Quantity]) -> list[Quantity]:
-    return [figure for figure in figures if figure.digits or _is_spelled_figure(figure)]
-
-
-def _must_be_held(figure: Quantity, stated: Stated) -> bool:
-    """Digits must, except inside a name such as CO2. A writer counts "two approaches" for itself."""
-    if figure.digits:
-        return not _ENDS_IN_NAME.search(figure.before)
-    return _is_spelled_figure(figure) or _is_counted_otherwise(figure, stated)
-
-
-def _is_spelled_figure(figure: Quantity) -> bool:
-    if figure.is_percent:
+def _is_figure(figure: Quantity) -> bool:
+    """A writer counts "two approaches" for itself."""
+    if figure.digits or figure.is_percent:
         return True
     if figure.readings[0].value <= _LARGEST_CASUAL_COUNT:
         return False
     if _CHINESE_COUNT.fullmatch(figure.text):
         is_vague = figure.before.endswith(("几", "幾", "数", "數"))
-        return not is_vague and (figure.text[-1] in "万萬亿億" or _CHINESE_UNIT.match(figure.after) is not None)
+        return not is_vague and (figure.scale > 1 or _CHINESE_UNIT.match(figure.after) is not None)
     return re.split("[ -]", fold(figure.text))[0] in CARDINALS
 
 

@@ -1,8 +1,9 @@
 """Numbers in words, in English, Spanish, Portuguese and Chinese."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
+from app.text.scales import scale_of
 from app.text.terms import fold
 
 
@@ -39,27 +40,20 @@ ORDINALS = {
     **_both_genders(_counted("primer/primero/primeiro segundo tercer/tercero/terceiro cuarto/quarto quinto", 1, 1)),
     **_both_genders(_counted("sexto septimo/setimo octavo/oitavo noveno/nono decimo", 6, 1)),
 }
-SCALES = {
-    **dict.fromkeys(("hundred", "百"), 1e2),
-    **dict.fromkeys(("thousand", "mil", "千"), 1e3),
-    **dict.fromkeys(("万", "萬"), 1e4),
-    **dict.fromkeys(("million", "millions", "millionen", "millon", "millones", "milhao", "milhoes", "mn", "mio"), 1e6),
-    **dict.fromkeys(("亿", "億"), 1e8),
-    **dict.fromkeys(("billion", "bilhao", "bilhoes", "milliard", "milliards", "milliarden", "bn", "bi", "mrd"), 1e9),
-    # Spain and Portugal count on the long scale.
-    **dict.fromkeys(("trillion", "trilhao", "trilhoes", "billon", "billones", "biliao", "bilioes", "tn"), 1e12),
-    "dozen": 12,
-    "lakh": 1e5,
-    "crore": 1e7,
+_SPELLED_SCALES = "dozen hundred thousand mil million millon millones milhao milhoes billion bilhao bilhoes trillion"
+NUMBER_WORDS = frozenset({*CARDINALS, *ORDINALS, *_SPELLED_SCALES.split(), "billon", "billones", "lakh", "crore"})
+# Words that state a figure without being a number. The fourth quarter and the first half of a year state none.
+_FRACTIONS = {
+    r"(?<!first )(?<!second )\bhalf\b|\bhalved\b|\bmetade\b|\bmitad\b|一半|减半|半数": 1 / 2,
+    r"\b(?:a|one)[ -]third\b(?![ -](?:party|quarter|time))|三分之一": 1 / 3,
+    r"\btwo[ -]thirds\b|三分之二": 2 / 3,
+    r"\b(?:a|one)[ -]quarter of\b|\bby a quarter\b|\bone-quarter\b|\ba quarter$|四分之一": 1 / 4,
+    r"\bthree[ -]quarters(?: of\b|$)|四分之三": 3 / 4,
+    r"\b(?:a|one)[ -]fifth\b|五分之一": 1 / 5,
+    r"\b(?:twice|doubled?|dobro|dobrou|doble|duplico)\b|翻倍|翻番": 2,
+    r"\b(?:tripled?|triplo|triplicou?)\b": 3,
 }
-# Words that state a figure without being a number.
-IMPLIED: dict[str, tuple[float, ...]] = {
-    **dict.fromkeys(("half", "metade", "mitad", "半"), (0.5, 50)),
-    **dict.fromkeys(("twice", "double", "doubled", "dobro", "dobrou", "doble", "duplico", "翻倍", "翻番"), (2,)),
-    **dict.fromkeys(("triple", "tripled", "triplo", "triplicou", "triplico"), (3,)),
-    **dict.fromkeys(("decade", "decada"), (10,)),
-    **dict.fromkeys(("quarter",), (0.25, 25)),
-}
+_FRACTION = re.compile("|".join(f"({words})" for words in _FRACTIONS))
 # Numbers in Spanish, but everyday words in English or Portuguese.
 SPANISH_ONLY = frozenset({"once", "doce", "dos", "quince"})
 
@@ -68,13 +62,29 @@ _CHINESE_STEPS = {"十": 10, "百": 100, "千": 1000}
 CHINESE_NUMERALS = "".join([*_CHINESE_DIGITS, *_CHINESE_STEPS, "万萬亿億"])
 
 
+def fraction_in(folded: str) -> float | None:
+    """What "a third" or "doubled" comes to."""
+    return next(_fractions(folded), None)
+
+
+def implied_values(folded: str) -> set[float]:
+    """A fraction is also a percentage, and so is the growth of what has doubled."""
+    forms = ((each, round(100 * (each if each < 1 else each - 1))) for each in _fractions(folded))
+    return {value for both in forms for value in both} | ({10} if re.search(r"\bdecad[ae]\b", folded) else set())
+
+
+def _fractions(folded: str) -> Iterator[float]:
+    values = list(_FRACTIONS.values())
+    return (values[(found.lastindex or 1) - 1] for found in _FRACTION.finditer(folded))
+
+
 def spelled_values(words: Iterable[str]) -> list[float]:
     """The numbers in a run of number words: "two hundred and five" is one, "two and five" are two."""
     values: list[float] = []
     parts: list[float] = []
     for word in map(fold, words):
-        if word in SCALES:
-            _scale_up(parts, SCALES[word])
+        if (scale := scale_of(word)) > 1:
+            _scale_up(parts, scale)
         elif (value := CARDINALS.get(word, ORDINALS.get(word))) is not None:
             if parts and not _has_room(parts[-1], value):
                 values.append(sum(parts))
@@ -84,18 +94,18 @@ def spelled_values(words: Iterable[str]) -> list[float]:
 
 
 def chinese_value(numeral: str) -> float:
-    """Of 三百二十万, 二〇二四, 三点五亿 or 1亿2000万."""
+    """Of 三百二十万, 二〇二四, 三点五亿, 1亿2000万 or 3조 5천억."""
     parts: list[float] = []
-    tokens = re.findall(rf"[\d.]+|[{''.join(_CHINESE_DIGITS)}点點]+|.", numeral.replace(",", ""))
+    tokens = re.findall(rf"[\d.]+|[{''.join(_CHINESE_DIGITS)}点點]+|.", re.sub("[, ]", "", numeral))
     for token in tokens:
-        if scale := _CHINESE_STEPS.get(token) or SCALES.get(token):
+        if (scale := _CHINESE_STEPS.get(token) or scale_of(token)) > 1:
             _scale_up(parts, scale)
         else:
             digits = "".join(str(_CHINESE_DIGITS.get(each, each)) for each in token)
             parts.append(float(re.sub("[点點]", ".", digits)))
     # Speech drops the last unit: 三万五 is 35,000.
     if len(tokens) > 2 and len(tokens[-1]) == 1 and parts[-1] < 10:
-        parts[-1] *= max(SCALES.get(tokens[-2], 10) / 10, 1)
+        parts[-1] *= max(scale_of(tokens[-2]) / 10, 1)
     return sum(parts)
 
 

@@ -1,112 +1,257 @@
 """Finds the figures in a text, in digits or in words, with their scales."""
 
-import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
 
-from app.text.digits import DIGITS, Reading, read_digits
-from app.text.language import detect_language, is_written_in
-from app.text.numerals import CARDINALS, CHINESE_NUMERALS, ORDINALS, SCALES, SPANISH_ONLY, chinese_value, spelled_values
+from app.text.digits import DIGITS, UNSPACED_DIGITS, Reading, read_digits
+from app.text.language import detect_language
+from app.text.numerals import CHINESE_NUMERALS, NUMBER_WORDS, SPANISH_ONLY, chinese_value, spelled_values
+from app.text.scales import LETTER_SCALES, MEASURES, UNSPACED_SCALE, Measure, scale_of
+from app.text.scripts import CJK, MARKS
 from app.text.terms import fold
 
-_SCALE = rf"(?:{'|'.join(sorted(SCALES, key=len, reverse=True))})(?:(?<![a-z])|(?![a-z]))"
-_PERCENT = r" ?(?:%|per ?cent|pct\b|por ?ci?ento|p\.?p\b|pontos? percentua|puntos? porcentual|个百分点|個百分點)"
-# Each of these may also be a unit: 5m is five million or five metres.
-_LETTER_SCALES = {"k": 1e3, "m": 1e6, "mm": 1e6, "mi": 1e6, "b": 1e9, "t": 1e12, "tri": 1e12}
-_WORD = rf"(?:{'|'.join(sorted({*CARDINALS, *ORDINALS}, key=len, reverse=True))})\b"
+SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+WORD = rf"(?:[^\W\d_{SUPERSCRIPTS}{CJK}]|[{MARKS}]){{1,30}}"
+CURRENCY = r"(?:[$€£¥₹₩₽₺]|(?<![a-z])(?:usd|eur|gbp|jpy|chf|cny|rmb|brl|inr|cad|aud|rs\.?))"
+
 _HAN = f"[{CHINESE_NUMERALS}]"
-_FIGURE = re.compile(
-    rf"(?P<share>百分之)?(?:"
-    rf"(?P<chinese>(?:\d{{1,4}}[亿億万萬]){{1,2}}\d{{1,4}}[千百万萬]{{0,2}}(?![\d.,年])"
-    rf"|{_HAN}{{1,20}}(?:[点點][零一二三四五六七八九]{{1,6}}[万萬亿億]{{0,2}})?)"
-    rf"|(?P<digits>{DIGITS})(?:[多余餘]?(?P<scales>(?:[ -]?{_SCALE}){{1,3}})| ?(?P<letter>mm|mi|tri|[kmbt])(?![a-z]))?"
-    rf"|\b(?P<words>(?:{_WORD}|{_SCALE})(?:(?:[ -]| (?:and|y|e) )(?:{_WORD}|{_SCALE})){{0,20}})"
-    rf")(?P<percent>{_PERCENT}|(?<=[一二三四五六七八九\d])成(?![员員本功为為立]))?"
+_PART = r"\d[\d,]{0,4}(?:[千百천백]\d{0,3})*"
+_NUMBER = (
+    rf"(?P<compound>(?:{_PART}[兆亿億万萬조억만](?:(?<=[조억만]) )?){{1,3}}{_PART}[亿億万萬억만]?(?<!,)(?![\d.,年년]))"
+    rf"|(?P<chinese>{_HAN}{{1,20}}(?:[点點][零一二三四五六七八九]{{1,6}}[万萬亿億]{{0,2}})?)|(?P<digits>%s)"
 )
-_RANGE_LINK = re.compile(r" ?(?:[-–—~至到]|to|and|or|a|e|y) ?(?:\w{0,2}[$€£¥] ?)?")
-_POINT_LANGUAGES = ("en", "zh", "ja", "ko")
+_NUMBERS = {
+    spaced: re.compile(rf"(?=[\d.]|{_HAN})(?:{_NUMBER % (DIGITS if spaced else UNSPACED_DIGITS)})")
+    for spaced in (True, False)
+}
+_EXPONENT = rf"(?:(?P<raised>⁻?[{SUPERSCRIPTS}]{{1,2}})(?![{SUPERSCRIPTS}])|\^[{{(]?(?P<typed>[-−+]?\d\d?)(?!\d)[}})]?)"
+_TIMES_POWER = re.compile(rf" ?(?:[×x*·]|\\times|\\cdot) ?10{_EXPONENT}|e(?P<short>[-−+]?\d\d?)(?!\w)")
+_POWER = re.compile(_EXPONENT)
+_LOWERED = str.maketrans(f"{SUPERSCRIPTS}⁻−", "0123456789--")
+_SCALE = re.compile(rf"[多余餘]?[ -]?((?:{UNSPACED_SCALE})+)|(?: de |[ -])?({WORD})")
+_PERCENT = re.compile(
+    r" ?(?:[%٪]|per ?cent|pct\b|por ?ci?ento|pour ?cent|pro[czs]ent|persen|процент|відсот|प्रतिशत|퍼센트|パーセント"
+    r"|p\.?p\b|pontos? percentua|puntos? porcentual|[个個]百分[点點])|-percent|(?P<tenths>成)(?![员員本功为為立])"
+)
+_MARKED_BEFORE = re.compile(
+    rf"(?:(?P<currency>{CURRENCY})[ (−-]{{0,3}}|(?P<percent>百分之|yuzde |(?<![\d)] )(?<![\d)])%))$"
+)
+_MULTIPLE = re.compile(r"[x×](?![a-z]| ?\d)| ?(?:times\b|-?fold\b|ve[zc]es\b|倍)")
+_BASIS_POINTS = re.compile(r"[ -]?(?:basis[ -]points?|bps?\b|[个個]基[点點])")
+_MEASURE = re.compile(rf"[ -]?(?:([a-z]+?)s?(?![a-z])|({'|'.join(name for name in MEASURES if not name.isascii())}))")
+_CELL_END = re.compile(rf"[)*{SUPERSCRIPTS} ]*(?:$|[\n\t|;→]|[—–-](?!\S)|(?<= )[$€£¥(+−~ -]*\d)")
+_LINK = re.compile(rf" ?(?:(?P<dash>[-–—~至到])|(?:, )?(?:to|and|or|a|e|y|bis)|,) ?(?:\w{{0,2}}{CURRENCY} ?)?")
+_LATIN_WORD = re.compile("[a-z]+")
+_WORD_LINK = re.compile("[ -]| (?:and|y|e) ")
+_YEAR = re.compile(r"1[0-9]{3}|2[01][0-9]{2}")
+_HAS_DECIMAL_POINTS = re.compile(
+    r"in (?:thousand|[mb]illion)s\b|[$£](?:m|bn)\b|\d(?: (?:[mb]|tr)illion\b|bn\b|,\d{3}(?:\.\d|,\d{3}))"
+)
+_HAS_A_LANGUAGE = re.compile(rf"\b(?:the|of|and|to|was|were|is|millions)\b|\d\.\d\d?(?![\d.])|[{CJK}]")
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True, eq=False)
 class Quantity:
-    """A figure, with the words on either side of it, folded. A version such as 3.11.7 has no reading."""
+    """A figure at its place in a text. A version such as 3.11.7 has no reading."""
 
-    text: str
+    source: "Figures"
+    start: int
+    end: int
     readings: tuple[Reading, ...]
-    digits: str  # empty if it is written in words
-    is_percent: bool
-    before: str
-    after: str
+    digits: str = ""  # empty if it is written in words
+    scale: float = 1  # of its own scale words, which the readings include
+    is_percent: bool = False
+    may_be_percent: bool = False  # as the 3 of "3 or 4%"
+    is_money: bool = False
+    is_multiple: bool = False
+    measure: Measure | None = None
+    parts: list["Quantity"] = field(default_factory=list)  # 980 222 may be two figures, and 10³ a figure and a note
+
+    @property
+    def text(self) -> str:
+        return self.source.text[self.start : self.end]
+
+    @property
+    def before(self) -> str:
+        """Folded, as is `after`."""
+        return self.source.folded[max(self.start - 30, 0) : self.start]
+
+    @property
+    def after(self) -> str:
+        return self.source.folded[self.end : self.end + 30]
+
+    @property
+    def is_bare(self) -> bool:
+        """Nothing about it says that it is an amount."""
+        return self.scale == 1 and not (self.is_percent or self.is_money or self.is_multiple or self.measure)
 
     @property
     def is_year(self) -> bool:
-        return self.text == self.digits and re.fullmatch(r"1[0-9]{3}|2[01][0-9]{2}", self.digits) is not None
+        return len(self.digits) == 4 and self.is_bare and _YEAR.fullmatch(self.digits) is not None
+
+    @property
+    def is_cell(self) -> bool:
+        """No words follow it, so that its unit may stand in a header."""
+        return bool(self.digits) and _CELL_END.match(self.source.folded, self.end) is not None
 
 
-def find_quantities(text: str) -> list[Quantity]:
-    folded = fold_in_place(text)
-    found = list(_FIGURE.finditer(folded))
-    return [
-        Quantity(
-            text=text[this.start() : this.end()],
-            readings=readings,
-            digits=this["digits"] or "",
-            is_percent=bool(this["percent"] or this["share"] or (rest and rest["percent"])),
-            before=folded[max(this.start() - 30, 0) : this.start()],
-            after=folded[this.end() : this.end() + 30],
-        )
-        for this, following in zip(found, [*found[1:], None], strict=False)
-        for rest in [following if following and _RANGE_LINK.fullmatch(folded, this.end(), following.start()) else None]
-        for readings in _numbers(this, rest, text)
-    ]
+class Figures:
+    """A text, and the quantities in it."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.folded = fold_in_place(text)
+        found = sorted([*self._in_digits(0, len(text), spaced=True), *self._in_words()], key=lambda each: each.start)
+        self.quantities = list(_without_overlaps(found))
+        for first, second in reversed(list(pairwise(self.quantities))):
+            if (second.scale > 1 or second.is_percent or second.may_be_percent) and not first.is_year:
+                _share_unit(first, second)
+
+    @cached_property
+    def _language(self) -> str:
+        return detect_language(self.text)[:2]
+
+    @cached_property
+    def _has_decimal_points(self) -> bool:
+        """Only if it is plain: a row of figures is in no language, and Spanish has both customs."""
+        if _HAS_DECIMAL_POINTS.search(self.folded):
+            return True
+        return bool(_HAS_A_LANGUAGE.search(self.folded)) and self._language in ("en", "zh", "ja", "ko")
+
+    def _in_digits(self, start: int, end: int, spaced: bool) -> Iterator[Quantity]:
+        for found in _NUMBERS[spaced].finditer(self.folded, start, end):
+            if not (digits := found["digits"]):
+                value = chinese_value(found[0])
+                scale = scale_of(found[0][-1]) if value >= 1e4 else 1
+                yield self._marked(Quantity(self, *found.span(), (_spoken(value),), scale=scale))
+            elif (readings := self._readings(digits)) or "," not in digits:
+                figure = self._marked(self._scaled(Quantity(self, *found.span(), readings, digits)))
+                figure.parts += self._in_digits(*found.span(), spaced=False) if " " in digits else ()
+                yield figure
+            else:
+                for part in re.compile(r"[^, ]+").finditer(self.folded, *found.span()):
+                    yield Quantity(self, *part.span(), self._readings(part[0]), part[0])
+
+    def _readings(self, digits: str) -> tuple[Reading, ...]:
+        by_mark = read_digits(digits)
+        readings = tuple(dict.fromkeys(by_mark.values()))
+        return (by_mark["."],) if len(readings) > 1 and self._has_decimal_points else readings
+
+    def _in_words(self) -> Iterator[Quantity]:
+        if NUMBER_WORDS.isdisjoint(_LATIN_WORD.findall(self.folded)):
+            return
+        runs: list[list[re.Match[str]]] = []
+        for word in _LATIN_WORD.finditer(self.folded):
+            if word[0] in NUMBER_WORDS and (word[0] not in SPANISH_ONLY or self._language == "es"):
+                if not (runs and _WORD_LINK.fullmatch(self.folded, runs[-1][-1].end(), word.start())):
+                    runs.append([])
+                runs[-1].append(word)
+        for run in runs:
+            for value in spelled_values(word[0] for word in run[:20]):
+                scale = scale_of(run[-1][0]) if value >= 1e3 else 1
+                yield self._marked(Quantity(self, run[0].start(), run[-1].end(), (_spoken(value),), scale=scale))
+
+    def _scaled(self, figure: Quantity) -> Quantity:
+        """Takes in the power of ten or the scale words that follow it."""
+        if power := _TIMES_POWER.match(self.folded, figure.end):
+            _scale_up(figure, 10.0 ** _exponent(power), power.end())
+        elif figure.digits in ("2", "10") and (power := _POWER.match(self.folded, figure.end)):
+            figure.parts = [Quantity(self, figure.start, figure.end, figure.readings, figure.digits)]
+            if power["raised"] != "¹":
+                figure.readings, figure.end = (
+                    (Reading(value := float(figure.digits) ** _exponent(power), value / 100),),
+                    power.end(),
+                )
+                figure.scale = value
+        for _ in range(3):
+            word = _SCALE.match(self.folded, figure.end)
+            if word and (scale := scale_of(word[1] or word[2])) > 1:
+                _scale_up(figure, scale, word.end())
+            elif word and word[2] in LETTER_SCALES and figure.scale == 1 and "-" not in word[0]:
+                self._scale_by_letter(figure, word)
+            else:
+                break
+        return figure
+
+    def _scale_by_letter(self, figure: Quantity, letter: re.Match[str]) -> None:
+        """$5m, 5M and 5k are amounts, but 5m may be metres, and 3.14t a name."""
+        marked = _MARKED_BEFORE.search(self.folded, max(figure.start - 8, 0), figure.start)
+        is_scale = (marked and marked["currency"]) or self.text[figure.end : letter.end()] in ("k", "M", "B", "b")
+        if is_scale:
+            _scale_up(figure, LETTER_SCALES[letter[2]], letter.end())
+        elif len(figure.readings) <= 2 and figure.readings[-1:] == self._readings(figure.digits)[-1:]:
+            figure.readings += tuple(reading.times(LETTER_SCALES[letter[2]]) for reading in figure.readings)
+
+    def _marked(self, figure: Quantity) -> Quantity:
+        """Notes what kind of amount it is."""
+        folded = self.folded
+        if before := _MARKED_BEFORE.search(folded, max(figure.start - 8, 0), figure.start):
+            figure.is_money, figure.is_percent = bool(before["currency"]), bool(before["percent"])
+        if percent := _PERCENT.match(folded, figure.end):
+            figure.is_percent, figure.end = True, percent.end()
+            figure.readings = tuple(reading.times(10 if percent["tenths"] else 1) for reading in figure.readings)
+        elif _BASIS_POINTS.match(folded, figure.end):
+            figure.may_be_percent = True
+            figure.readings += tuple(reading.times(0.01) for reading in figure.readings)
+        elif _MULTIPLE.match(folded, figure.end) and not re.fullmatch(
+            r"\d{3}X", self.text[figure.start : figure.end + 1]
+        ):
+            figure.is_multiple = True
+        elif unit := _MEASURE.match(folded, figure.end):
+            figure.measure = MEASURES.get(unit[1] or unit[2]) or MEASURES.get(unit[0].strip(" -"))
+        return figure
+
+
+class _Folding(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        letter = chr(code)
+        folded = fold(letter)
+        is_separator = letter in "，⁻" or (folded.isdigit() and not letter.isdecimal())
+        self[code] = folded if len(folded) == 1 and not is_separator else letter
+        return self[code]
+
+
+_FOLDING = _Folding()
 
 
 def fold_in_place(text: str) -> str:
     """Folded letter for letter, so that offsets still hold. Superscripts stay, since they are no digits."""
-    return re.sub(r"[^\0-\x7f\u4e00-\u9fff]", _fold_letter, text).lower()
+    return text.lower() if text.isascii() else text.translate(_FOLDING)
 
 
-def scale_of(words: str) -> float:
-    return math.prod(SCALES[word] for word in re.findall(_SCALE, words))
+def _without_overlaps(quantities: list[Quantity]) -> Iterator[Quantity]:
+    """The "million" of "3 million" is no figure of its own. The numbers of "two and five" share their place."""
+    start, end = 0, 0
+    for each in quantities:
+        if each.start >= end or (each.start, each.end) == (start, end):
+            start, end = each.start, each.end
+            yield each
 
 
-def _fold_letter(found: re.Match[str]) -> str:
-    folded = fold(found[0])
-    is_separator = found[0] == "，" or (folded.isdigit() and not found[0].isdecimal())
-    return folded if len(folded) == 1 and not is_separator else found[0]
+def _share_unit(first: Quantity, second: Quantity) -> None:
+    """In "3–5 million" and "3 or 4%", the last figure's unit is the first one's too."""
+    link = _LINK.fullmatch(first.source.folded, first.end, second.start)
+    if not link or first.scale > 1 or first.is_percent or not (first.readings and second.readings):
+        return
+    first.may_be_percent = second.is_percent or second.may_be_percent
+    scaled = tuple(reading.times(second.scale) for reading in first.readings)
+    if link["dash"] and scaled[0].value < second.readings[0].value:
+        first.readings, first.scale, first.is_percent = scaled, second.scale, second.is_percent
+    elif second.scale > 1:
+        first.readings += scaled
 
 
-def _numbers(found: re.Match[str], rest_of_range: re.Match[str] | None, text: str) -> Iterator[tuple[Reading, ...]]:
-    """The readings of each number in a match. There is one number, except in "two and five" and "1,2,3"."""
-    tenths = 10 if found["percent"] == "成" else 1
-    if found["chinese"]:
-        yield (_spoken(chinese_value(found["chinese"]) * tenths),)
-    elif found["words"]:
-        words = re.findall(r"\w+", found["words"])
-        if SPANISH_ONLY.intersection(words) and detect_language(text) != "es":
-            words = [word for word in words if word not in SPANISH_ONLY]
-        yield from ((_spoken(value),) for value in spelled_values(words))
-    elif plain := _digit_readings(found["digits"], text):
-        scales = _scales(found) | (_scales(rest_of_range) if rest_of_range and not found["scales"] else set())
-        yield tuple(reading.times(scale * tenths) for scale in sorted(scales) for reading in plain)
-    elif "," in found["digits"]:
-        yield from (tuple(read_digits(part).values()) for part in found["digits"].split(","))
-    else:
-        yield ()
+def _scale_up(figure: Quantity, scale: float, end: int) -> None:
+    figure.readings = tuple(reading.times(scale) for reading in figure.readings)
+    figure.scale *= scale
+    figure.end = end
 
 
-def _digit_readings(digits: str, text: str) -> list[Reading]:
-    """1,234 keeps both its readings unless the language rules one out. Spanish has both customs."""
-    by_mark = read_digits(digits)
-    readings = list(dict.fromkeys(by_mark.values()))
-    if len(readings) > 1 and detect_language(text)[:2] in _POINT_LANGUAGES and not is_written_in(text, "pt"):
-        return [by_mark["."]]
-    return readings
-
-
-def _scales(found: re.Match[str]) -> set[float]:
-    return {scale_of(found["scales"] or ""), *([_LETTER_SCALES[found["letter"]]] if found["letter"] else [])}
+def _exponent(power: re.Match[str]) -> int:
+    return int(next(filter(None, power.groups())).translate(_LOWERED))
 
 
 def _spoken(value: float) -> Reading:
