@@ -171,7 +171,7 @@ class Pace:
         self._line.append(caller)
         self._stir()
         try:
-            async with run.waiting(self.label, "rate_limit", f"Waiting for a turn under the limits of {self.label}."):
+            async with run.waiting(self.label, "rate_limit", f"Calls to {self.label} are kept within its rate limit."):
                 return await caller.turn
         finally:
             self._line.remove(caller)

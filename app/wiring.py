@@ -78,7 +78,9 @@ async def open_service(settings: Settings, mode: Mode) -> AsyncIterator[Service]
         engine = None if backend.database.is_sqlite else backend.database.engine
         library = await stack.enter_async_context(open_library(settings, engine, settings.data_dir))
         catalog = await stack.enter_async_context(open_catalog(settings, library, backend.paces))
-        models = await stack.enter_async_context(aclosing(Models(settings))) if settings.has_model else None
+        models = (
+            await stack.enter_async_context(aclosing(Models(settings, backend.paces))) if settings.has_model else None
+        )
         prices = {role: models.price(role) for role in ROLES} if models else {}
         threads = Threads(backend, Admission(settings, prices, catalog.validate, settings.allow_hosts))
         service = Service(settings, threads, Keys(backend.database, settings), library, catalog, models, backend)

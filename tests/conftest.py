@@ -13,6 +13,7 @@ deployment    An `evals.harness.Deployment` pointed at `standin`; the test runs 
                   deployment.environment["RESEARCH_X"] = "1"; deployment.without_model(); deployment.settings(x=1)
                   api = deployment.start(); api.url; deployment.workers[0].kill()  # freeze thaw stop start restart
                   deployment.api(); deployment.worker(); deployment.migrate(); deployment.run("keys", "list")
+              Its runs do not wait for a service that is down, unless RESEARCH_OUTAGE_SECONDS is set again.
 service       `deployment`, running in this process: an `app.wiring.Service` whose runs execute. To change its
               settings, override `deployment`, or enter `evals.harness.service.running(deployment.settings(...))`.
 shared_standin, shared_deployment
@@ -152,7 +153,7 @@ def shared_standin():
 def deploy(request, tmp_path_factory, refusing_proxy):
     @contextmanager
     def deployed(kind, standin):
-        environment = standin.environment | refusing_proxy
+        environment = standin.environment | refusing_proxy | {"RESEARCH_OUTAGE_SECONDS": "0"}
         with ExitStack() as stack:
             if kind == "production":
                 environment["DATABASE_URL"] = stack.enter_context(request.getfixturevalue("postgres").database())

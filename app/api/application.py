@@ -15,7 +15,7 @@ from app.api.mcp import mcp_sessions
 from app.api.paths import DOCS_ASSETS
 from app.api.problems import answer_with_problems, problems
 from app.api.responses import routes as responses
-from app.api.routes import collections, events, listing, operations, reports, threads
+from app.api.routes import calls, collections, events, listing, operations, reports, threads
 from app.api.waiting import watch_for_shutdown
 from app.settings import Settings
 from app.web.page import mount_page
@@ -58,7 +58,7 @@ def create_app(settings: Settings) -> FastAPI:
 
 
 def _add_routes(app: FastAPI) -> None:
-    for module in (threads, listing, events, reports, collections, operations):
+    for module in (threads, listing, events, reports, calls, collections, operations):
         app.include_router(module.router, responses=problems(401, 403, 422, 429, 503))
     app.include_router(responses.router)
     app.include_router(operations.probes)

@@ -11,6 +11,7 @@ from app.domain.report import Conflict, Coverage, Section
 from app.domain.sources import SourceType
 from app.domain.thread import Pending, Phase, Status, StopReason, Turn
 from app.domain.usage import Usage
+from app.domain.waiting import Waiting
 
 
 class Event(BaseModel):
@@ -24,6 +25,7 @@ class StatusEvent(Event):
     status: Status
     phase: Phase
     pending: Pending | None = None
+    waiting: Waiting | None = None
     error: Failure | None = None
 
 

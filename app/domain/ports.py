@@ -28,7 +28,7 @@ from app.domain.plan import Plan
 from app.domain.report import Block, Sentence
 from app.domain.sources import Page, Query, Results, Source
 from app.domain.thread import Job, Phase
-from app.domain.usage import Allowance, Estimate, Spent, Stage, Usage
+from app.domain.usage import Allowance, Estimate, ModelCall, Spent, Stage, Usage
 
 
 class Analyst(Protocol):
@@ -94,13 +94,16 @@ class Events(Protocol):
     async def enter(self, key: str, phase: Phase, *, brief: str | None = None) -> None:
         """Move to a phase, with a `status` event if it is a new one."""
 
+    async def withdraw(self, *codes: str) -> None:
+        """Take the warnings with these codes off the thread, since a retry is mending what they tell of."""
+
 
 class Reservation(Protocol):
     @property
     def output_tokens(self) -> int:
         """The output limit that the budget can pay for."""
 
-    def settle(self, spent: Spent | None) -> None:
+    def settle(self, spent: Spent | None, call: ModelCall | None = None) -> None:
         """None: the endpoint refused the call, so it cost nothing. Left unsettled, the reservation counts as spent."""
 
 
@@ -110,6 +113,9 @@ class Meter(Protocol):
 
     async def count_search(self) -> None:
         """Pay for one call to a provider, or raise BudgetSpent."""
+
+    def refund_search(self) -> None:
+        """The provider was down."""
 
     def left(self, stage: Stage) -> Allowance:
         """Tokens and seconds within the stage's share; searches are not shared out."""

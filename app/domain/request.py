@@ -124,6 +124,11 @@ class ResearchRequest(Input):
         return self
 
 
+class Retry(Input):
+    budget: Budget | None = None
+    """Replaces the run's budget. What the run has spent so far counts against it."""
+
+
 class Reply(Input):
     """A message to a thread: an answer, a revision, an approval or a follow-up."""
 

@@ -11,6 +11,7 @@ from app.domain.plan import Plan
 from app.domain.report import Coverage, Fact, Report
 from app.domain.request import Reply, ResearchRequest
 from app.domain.usage import Usage
+from app.domain.waiting import Waiting
 
 Status = Literal["queued", "running", "needs_input", "completed", "incomplete", "failed", "cancelled"]
 FINAL_STATUSES: tuple[Status, ...] = ("completed", "incomplete", "failed", "cancelled")
@@ -56,6 +57,7 @@ class ThreadSummary(BaseModel):
     status: Status
     phase: Phase
     pending: Pending | None = None
+    waiting: Waiting | None = None
     stop_reason: StopReason | None = None
     warnings: list[Notice] = []
     error: Failure | None = None

@@ -1,6 +1,7 @@
 """What a run spends."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
 
 from pydantic import BaseModel
@@ -32,9 +33,17 @@ class Price:
 
     input: float
     output: float
+    cache_read: float | None = None  # of input; None where it is the usual price
+    cache_write: float | None = None
 
-    def of(self, input_tokens: int, output_tokens: int) -> float:
-        return (self.input * input_tokens + self.output * output_tokens) / 1e6
+    def of(self, input_tokens: int, output_tokens: int, cache_read: int = 0, cache_write: int = 0) -> float:
+        """The cache's counts are part of `input_tokens`."""
+        cached = [(self.cache_read, cache_read), (self.cache_write, cache_write)]
+        difference = sum((price - self.input) * tokens for price, tokens in cached if price is not None)
+        return (self.input * input_tokens + difference + self.output * output_tokens) / 1e6
+
+    def most(self, input_tokens: int, output_tokens: int) -> float:
+        return max(self.of(input_tokens, output_tokens), self.of(input_tokens, output_tokens, 0, input_tokens))
 
 
 @dataclass(frozen=True)
@@ -55,6 +64,27 @@ class Spent:
     output_tokens: int
     cost_usd: float | None
     estimated: bool = False
+
+
+class ChatMessage(BaseModel):
+    role: str
+    content: str
+
+
+class ModelCall(BaseModel):
+    """One attempt that got a reply, usable or not."""
+
+    step: str
+    role: Role
+    model: str
+    messages: list[ChatMessage]
+    reply: str
+    finish_reason: str | None
+    input_tokens: int
+    output_tokens: int
+    cost_usd: float | None
+    started_at: datetime
+    seconds: float
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from app.domain.errors import InvalidInput
 from app.domain.ports import Fetcher, Meter, Provider
 from app.domain.request import ResearchRequest
 from app.pace import LocalPaces, PaceStore
-from app.providers.combining import Filtered, InOrder, Metered, SideBySide
+from app.providers.combining import Filtered, InOrder, Metered, SideBySide, WaitedFor
 from app.providers.hits import SearchService, ServiceProvider
 from app.providers.pages.fetcher import FetchOnce, WebFetcher
 from app.providers.secrecy import keep_keys_out_of_http_logs
@@ -68,8 +68,11 @@ class Catalog:
         await self.validate(tenant, request)
         fetcher = FetchOnce(self._fetcher)
         names = dict.fromkeys(self._defaults if request.providers is None else request.providers)
-        chosen = [Metered(provider, meter) for name in names for provider in self._behind(name, tenant, fetcher)]
-        return Filtered(SideBySide(chosen)) if chosen else None
+        chosen = {
+            name: SideBySide([Metered(provider, meter) for provider in self._behind(name, tenant, fetcher)])
+            for name in names
+        }
+        return Filtered(WaitedFor(chosen)) if chosen else None
 
     def fetcher(self) -> Fetcher:
         return self._fetcher

@@ -1,7 +1,7 @@
 """Providers made of other providers."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
 
@@ -9,6 +9,7 @@ from app.domain.errors import BudgetSpent, ProviderError
 from app.domain.notice import Notice
 from app.domain.ports import Meter, Provider
 from app.domain.sources import Page, Query, Results
+from app.domain.waiting import ProviderDown, current_run
 from app.providers.filters import admits
 from app.text.urls import canonical_url
 
@@ -22,7 +23,11 @@ class Metered:
 
     async def search(self, query: Query) -> Results:
         await self.meter.count_search()
-        return await self.provider.search(query)
+        try:
+            return await self.provider.search(query)
+        except ProviderDown:
+            self.meter.refund_search()  # or waiting for it would use up the budget
+            raise
 
 
 @dataclass(frozen=True)
@@ -56,13 +61,59 @@ class SideBySide:
     providers: Sequence[Provider]
 
     async def search(self, query: Query) -> Results:
-        searches = [asyncio.create_task(_attempt(provider, query)) for provider in self.providers]
-        try:
-            return _merge(await asyncio.gather(*searches))
-        finally:
-            # A TaskGroup would do this too, but would hide a lost lease inside an exception group.
-            for search in searches:
-                search.cancel()
+        return _merge(await _attempt_all(self.providers, query))
+
+
+@dataclass(frozen=True)
+class WaitedFor:
+    """The providers that a request names, side by side. The run waits for any that is down."""
+
+    providers: Mapping[str, Provider]
+
+    async def search(self, query: Query) -> Results:
+        relied_on = {name: _ReliedOn(name, provider) for name, provider in self.providers.items()}
+        # One that was down goes first, so that the others are not paid each time that the run looks.
+        down = filter(current_run.get().is_waiting_out, relied_on)
+        outcomes = {name: await _attempt(relied_on[name], query) for name in down}
+        others = [name for name in relied_on if name not in outcomes]
+        outcomes.update(zip(others, await _attempt_all([relied_on[name] for name in others], query), strict=True))
+        return _merge([outcomes[name] for name in relied_on])
+
+
+@dataclass(frozen=True)
+class _ReliedOn:
+    name: str
+    provider: Provider
+
+    async def search(self, query: Query) -> Results:
+        run = current_run.get()
+        was_down = run.is_waiting_out(self.name)
+        async with run.relying_on(self.name):
+            try:
+                results = await self.provider.search(query)
+            except ProviderError as error:
+                if not (was_down and error.retryable) or _is_a_limit(error):
+                    raise
+                if run.is_waiting_out(self.name):  # a new process would take it for a wrong address
+                    raise ProviderDown(error.message) from None
+                # It answers other queries again, so the fault is this one's.
+                raise ProviderError(error.message, retryable=True) from None
+        await run.answered(self.name)
+        return results
+
+
+def _is_a_limit(error: ProviderError) -> bool:
+    return isinstance(error, ProviderDown) and (error.reason == "rate_limit" or bool(error.retry_after))
+
+
+async def _attempt_all(providers: Sequence[Provider], query: Query) -> list[Outcome]:
+    searches = [asyncio.create_task(_attempt(provider, query)) for provider in providers]
+    try:
+        return await asyncio.gather(*searches)
+    finally:
+        # A TaskGroup would do this too, but would hide a lost lease inside an exception group.
+        for search in searches:
+            search.cancel()
 
 
 async def _attempt(provider: Provider, query: Query) -> Outcome:
@@ -81,6 +132,9 @@ def _merge(outcomes: Sequence[Outcome]) -> Results:
         return Results(_interleave(answers), [*warnings, *chain.from_iterable(answer.warnings for answer in answers)])
     if failures:
         message = " ".join(failure.message for failure in failures)
+        if down := [failure for failure in failures if isinstance(failure, ProviderDown)]:
+            soonest = min(down, key=lambda failure: failure.retry_after or 0)
+            raise ProviderDown(message, soonest.reason, soonest.retry_after)
         raise ProviderError(message, retryable=any(failure.retryable for failure in failures))
     raise next(outcome for outcome in outcomes if isinstance(outcome, BudgetSpent))
 

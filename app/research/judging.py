@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -30,12 +31,21 @@ async def in_time(services: Services, stage: Stage, call: Callable[[], Awaitable
     if seconds is None:
         return await call()
     if seconds > CLOSING_SECONDS:
-        try:
-            async with asyncio.timeout(seconds - CLOSING_SECONDS):
-                return await call()
-        except TimeoutError:
-            pass
+        with suppress(TimeoutError):
+            async with asyncio.timeout(None) as deadline:
+                watch = asyncio.create_task(_expire(deadline, services, stage))
+                try:
+                    return await call()
+                finally:
+                    watch.cancel()
     raise BudgetSpent("The time budget ran out", reason="deadline")
+
+
+async def _expire(deadline: asyncio.Timeout, services: Services, stage: Stage) -> None:
+    """The run's clock stops while it waits for a service, so the moment cannot be fixed beforehand."""
+    while (seconds := (services.meter.left(stage).seconds or 0) - CLOSING_SECONDS) > 0:
+        await asyncio.sleep(max(seconds, 0.05))
+    deadline.reschedule(0)
 
 
 async def judge(

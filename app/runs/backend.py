@@ -44,7 +44,7 @@ class Backend:
             thread = await lock(connection)
             yield thread
             await thread.save()
-            if thread.erased or thread.moved_to in ("completed", "incomplete"):
+            if thread.erased or thread.moved_to == "completed":  # any other end can be retried
                 # SQLite's saver commits when it is done, so this comes last.
                 await (await self.saver_on(connection)).adelete_thread(thread.id)
         self._announce(thread)

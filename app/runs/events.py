@@ -47,9 +47,15 @@ class LeasedEvents:
                 return
             if brief is not None:
                 thread.set_run(brief=storable(brief))
-            if (await thread.run()).phase != phase:
+            if (run := await thread.run()).phase != phase:
                 thread.set_run(phase=phase)
-                thread.log(StatusEvent(status="running", phase=phase), key=digest(key))
+                thread.log(StatusEvent(status="running", phase=phase, waiting=run.waiting), key=digest(key))
+
+        await self._lease.write(change)
+
+    async def withdraw(self, *codes: str) -> None:
+        async def change(thread: LockedThread) -> None:
+            thread.set_run(warnings=[each for each in (await thread.run()).warnings if each["code"] not in codes])
 
         await self._lease.write(change)
 

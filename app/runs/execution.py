@@ -17,21 +17,25 @@ from app.domain.report import Report
 from app.domain.request import Reply, ResearchRequest
 from app.domain.thread import Job, Outcome, Pending, Turn
 from app.domain.usage import Usage
+from app.domain.waiting import Postponed, current_run
 from app.runs import metrics
 from app.runs.checkpoints import LeasedCheckpointer
 from app.runs.conversation import closing_message
 from app.runs.events import LeasedEvents, log_once
 from app.runs.lease import RETRY_SECONDS, Lease
+from app.runs.lifecycle import move
 from app.runs.locked import LockedThread
 from app.runs.meter import LeasedMeter
 from app.runs.sources import LeasedSources
+from app.runs.waiting import LeasedWaiter
+from app.settings.runs import RunSettings
 from app.store import views
 from app.store.database import outages
 from app.store.tables import runs
 
 log = structlog.get_logger()
 
-Ending = Pending | Outcome | Failure
+Ending = Pending | Outcome | Failure | None  # None: the run goes back into the queue
 
 
 @dataclass(frozen=True)
@@ -44,10 +48,12 @@ class Research:
 
 
 class Execution:
-    def __init__(self, lease: Lease, research: Research) -> None:
+    def __init__(self, lease: Lease, research: Research, settings: RunSettings) -> None:
         self.lease = lease
+        self._settings = settings
         self._research = research
         self._meter: LeasedMeter | None = None
+        self._waiter: LeasedWaiter | None = None
 
     async def run(self) -> None:
         lease = self.lease
@@ -66,6 +72,8 @@ class Execution:
             return await self._advance()
         except LeaseLost:
             raise
+        except Postponed:
+            return None
         except ResearchError as error:
             log.warning("run failed", code=error.code, reason=error.message)
             return Failure.of(error)
@@ -75,8 +83,9 @@ class Execution:
             return Failure(code="internal_error", message=message, retryable=True)
 
     async def _advance(self) -> Pending | Outcome:
-        job, meter = await self.lease.write(self._load)
-        self._meter = meter
+        job, meter, waiter = await self.lease.write(self._load)
+        self._meter, self._waiter = meter, waiter
+        current_run.set(waiter)
         sources, events = LeasedSources(self.lease), LeasedEvents(self.lease)
         while True:
             # The ports wait out an outage themselves, but a search of uploaded documents does not.
@@ -85,7 +94,7 @@ class Execution:
                 return await self._research.advance(services, LeasedCheckpointer(self.lease))
             await asyncio.sleep(RETRY_SECONDS)
 
-    async def _load(self, thread: LockedThread) -> tuple[Job, LeasedMeter]:
+    async def _load(self, thread: LockedThread) -> tuple[Job, LeasedMeter, LeasedWaiter]:
         run = await thread.run()
         messages = await views.messages(thread.connection, self.lease.tenant, thread.id, until=run.first_event_id)
         job = Job(
@@ -100,14 +109,20 @@ class Execution:
             retries=run.retries,
         )
         usage = Usage.model_validate(run.usage)
-        return job, LeasedMeter(self.lease, job.request.budget, usage, run.seconds, self._research.token_price)
+        price, keeps_calls = self._research.token_price, self._settings.call_days > 0
+        meter = LeasedMeter(self.lease, job.request.budget, usage, run.seconds, price, keeps_calls)
+        replies = await thread.connection.scalar(select(runs.c.replies).where(runs.c.id == run.id))
+        return job, meter, LeasedWaiter(self.lease, run, replies or {}, meter.stopwatch, self._settings.outage_seconds)
 
-    async def _release(self, ending: Ending | None) -> None:
+    async def _release(self, ending: Ending) -> None:
         async def change(thread: LockedThread) -> str | None:
             thread.set(renewed_at=thread.row.now)
             if self._meter:
-                thread.set_run(usage=self._meter.usage_if_lost())
-            await _record(thread, ending)
+                await self._meter.close(thread)
+            if ending is None and self._waiter:
+                await self._waiter.requeue(thread)
+            else:
+                await _record(thread, ending)
             return thread.moved_to
 
         status = await self.lease.write(change)
@@ -115,22 +130,23 @@ class Execution:
         log.info("run released", status=status, thread_id=self.lease.thread_id, run_id=self.lease.run_id)
 
 
-async def _record(thread: LockedThread, ending: Ending | None) -> None:
+async def _record(thread: LockedThread, ending: Ending) -> None:
     match ending:
         case Pending():
             await log_once(thread, f"pending:{ending.id}", [MessageEvent(role="assistant", content=ending.question)])
-            await thread.move("needs_input", pending=ending)
+            await move(thread, "needs_input", pending=ending)
         case Outcome():
             thread.set_run(report=ending.report, stop_reason=ending.stop_reason)
             thread.log(closing_message(ending.report))
-            await thread.move(ending.status)
+            await move(thread, ending.status)
         case Failure():
-            await thread.move("failed", error=ending)
+            await move(thread, "failed", error=ending)
         case None:
-            await thread.move("queued")
+            await move(thread, "queued")
 
 
 async def _latest_report(thread: LockedThread) -> Report | None:
     reported = select(runs.c.report).where(runs.c.thread_id == thread.id, runs.c.report.is_not(None))
+    reported = reported.where(runs.c.id != thread.run_id)  # a retried run may have one of its own
     report = await thread.connection.scalar(reported.order_by(runs.c.first_event_id.desc()).limit(1))
     return Report.model_validate(report) if report else None

@@ -38,7 +38,7 @@ class Executor:
 
     async def _fill_slots(self) -> None:
         while len(self._running) < self._settings.worker_slots and (lease := await self._claim()):
-            execution = Execution(lease, self._research)
+            execution = Execution(lease, self._research, self._settings)
             task = asyncio.create_task(execution.run())
             self._running[task] = execution
             task.add_done_callback(self._free_slot)

@@ -12,6 +12,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 
 from app.domain.errors import LeaseLost, Unavailable
 from app.runs.backend import Backend
+from app.runs.lifecycle import move
 from app.runs.locked import LockedThread, locking
 from app.runs.queue import lock_next
 from app.store.columns import Clock
@@ -49,7 +50,7 @@ class Lease:
         """Take the tenant's next run, or raise NothingDue."""
         async with backend.changing(partial(lock_next, tenant, limit)) as thread:
             lease = cls(backend, thread)
-            await thread.move("running")
+            await move(thread, "running")
             thread.set(lease=lease.token, renewed_at=thread.row.now)
         return lease
 
@@ -73,6 +74,12 @@ async def renew(database: Database, leases: Collection[Lease]) -> list[Lease]:
     async with database.write() as connection:
         held = set(await connection.scalars(_RENEW, values))
     return [lease for lease in leases if lease.token not in held]
+
+
+def is_cancelling() -> bool:
+    """A task that is being cancelled must not wait for the database."""
+    task = asyncio.current_task()
+    return task is not None and task.cancelling() > 0
 
 
 async def _persist(attempt: Callable[[], Awaitable[T]]) -> T:

@@ -3,18 +3,50 @@
 import asyncio
 import math
 import time
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
 
 from app.domain.errors import BudgetSpent
 from app.domain.events import UsageEvent
 from app.domain.request import Budget
-from app.domain.usage import STAGE_SHARE, Allowance, Estimate, Spent, Stage, Usage
+from app.domain.usage import STAGE_SHARE, Allowance, Estimate, ModelCall, Spent, Stage, Usage
 from app.runs import metrics
-from app.runs.lease import Lease
+from app.runs.lease import Lease, is_cancelling
 from app.runs.ledger import dollars_of, tokens_of, with_call
 from app.runs.locked import LockedThread
+from app.store import calls
+
+
+class Stopwatch:
+    """A run's running time, which leaves out its waits for services."""
+
+    def __init__(self, earlier: float = 0) -> None:
+        self._earlier = earlier  # under earlier leases
+        self._started = self._stopped_at = time.monotonic()
+        self._waited = 0.0
+        self._waits = 0
+
+    @property
+    def seconds(self) -> float:
+        return self.besides_this_lease + time.monotonic() - self._started
+
+    @property
+    def besides_this_lease(self) -> float:
+        """For the run's row. Whoever ends the lease adds all of its time, so its waits come off here."""
+        return self._earlier - self._waited - (time.monotonic() - self._stopped_at if self._waits else 0)
+
+    @contextmanager
+    def stopped(self) -> Iterator[None]:
+        if not self._waits:
+            self._stopped_at = time.monotonic()
+        self._waits += 1
+        try:
+            yield
+        finally:
+            self._waits -= 1
+            if not self._waits:
+                self._waited += time.monotonic() - self._stopped_at
 
 
 @dataclass(eq=False)
@@ -24,23 +56,28 @@ class Hold:
     estimate: Estimate
     output_tokens: int
     spent: Spent | None = field(init=False)  # the worst case, until the call settles
+    call: ModelCall | None = None
 
     def __post_init__(self) -> None:
         price, input_tokens = self.estimate.price, self.estimate.input_tokens
-        cost = price.of(input_tokens, self.output_tokens) if price else None
+        cost = price.most(input_tokens, self.output_tokens) if price else None
         self.spent = Spent(input_tokens, self.output_tokens, cost, estimated=True)
 
-    def settle(self, spent: Spent | None) -> None:
-        self.spent = spent
+    def settle(self, spent: Spent | None, call: ModelCall | None = None) -> None:
+        self.spent, self.call = spent, call
 
 
 class LeasedMeter:
-    def __init__(self, lease: Lease, budget: Budget, usage: Usage, seconds: float, token_price: float) -> None:
+    def __init__(
+        self, lease: Lease, budget: Budget, usage: Usage, seconds: float, token_price: float, keeps_calls: bool = False
+    ) -> None:
         """`usage` and `seconds` are the earlier leases'. `token_price` serves until the run has a rate of its own."""
         self._lease = lease
         self._budget = budget
         self._usage = usage
-        self._started = time.monotonic() - seconds
+        self.stopwatch = Stopwatch(seconds)
+        self._keeps_calls = keeps_calls
+        self._unsaved_calls: dict[str, ModelCall] = {}
         self._token_price = token_price
         self._holds: set[Hold] = set()
         self._freed = asyncio.Event()
@@ -58,8 +95,8 @@ class LeasedMeter:
             yield hold
         finally:
             self._release(hold, hold.spent if called else None)
-            # A cancelled call must not wait for the database. Its worst case stays on record.
-            if called and not _is_cancelling():
+            # A cancelled call's worst case stays on record.
+            if called and not is_cancelling():
                 await self._record()
 
     async def count_search(self) -> None:
@@ -70,6 +107,9 @@ class LeasedMeter:
         metrics.SEARCHES.inc()
         await self._record()
 
+    def refund_search(self) -> None:
+        self._usage = self._usage.model_copy(update={"searches": self._usage.searches - 1})
+
     def left(self, stage: Stage) -> Allowance:
         """Calls in flight are not taken off, since `reserve` waits for them."""
         tokens, dollars = self._room(stage, self._usage)
@@ -79,7 +119,7 @@ class LeasedMeter:
         return Allowance(
             tokens=None if tokens == math.inf else max(int(tokens), 0),
             searches=searches and max(searches - self._usage.searches, 0),
-            seconds=seconds and max(seconds * STAGE_SHARE[stage] - (time.monotonic() - self._started), 0),
+            seconds=seconds and max(seconds * STAGE_SHARE[stage] - self.stopwatch.seconds, 0),
         )
 
     def usage(self) -> Usage:
@@ -90,6 +130,10 @@ class LeasedMeter:
         for hold in self._holds:
             usage = with_call(usage, hold.estimate.role, hold.spent)
         return usage
+
+    async def close(self, thread: LockedThread) -> None:
+        """The lease's last entry."""
+        await self._save(thread, self._unsaved_calls, usage=self.usage_if_lost())
 
     async def _grant(self, estimate: Estimate) -> int:
         """The output limit, once no call in flight can raise it by ending."""
@@ -110,10 +154,10 @@ class LeasedMeter:
         most = min(estimate.output_tokens, tokens - estimate.input_tokens)
         if dollars < math.inf:
             price = estimate.price
-            if price is None or price.of(estimate.input_tokens, 0) > dollars:
+            if price is None or price.most(estimate.input_tokens, 0) > dollars:
                 return -1
             if price.output:
-                most = min(most, (dollars - price.of(estimate.input_tokens, 0)) / price.of(0, 1))
+                most = min(most, (dollars - price.most(estimate.input_tokens, 0)) / price.of(0, 1))
         return math.floor(most)
 
     def _room(self, stage: Stage, usage: Usage) -> tuple[float, float]:
@@ -124,6 +168,8 @@ class LeasedMeter:
     def _release(self, hold: Hold, spent: Spent | None) -> None:
         self._holds.remove(hold)
         self._usage = with_call(self._usage, hold.estimate.role, spent)
+        if hold.call and self._keeps_calls:
+            self._unsaved_calls[f"{time.time_ns():016x}{len(self._unsaved_calls):04x}"] = hold.call
         self._freed.set()
         metrics.count_model_call(hold.estimate.role, spent)
 
@@ -134,16 +180,19 @@ class LeasedMeter:
             if ledger == self._on_record:
                 return
             settled = self._on_record is not None and usage.model_calls > self._on_record[0].model_calls
+            ended = dict(self._unsaved_calls)
 
             async def change(thread: LockedThread) -> None:
-                thread.set_run(usage=usage, usage_if_lost=if_lost)
+                await self._save(thread, ended, usage=usage, usage_if_lost=if_lost)
                 if settled:
                     thread.log(UsageEvent(**dict(usage)))
 
             await self._lease.write(change)
             self._on_record = ledger
+            for key in ended:
+                del self._unsaved_calls[key]
 
-
-def _is_cancelling() -> bool:
-    task = asyncio.current_task()
-    return task is not None and task.cancelling() > 0
+    async def _save(self, thread: LockedThread, ended: dict[str, ModelCall], **totals: Usage) -> None:
+        thread.set_run(**totals, seconds=self.stopwatch.besides_this_lease)
+        if ended:
+            await calls.add(self._lease.backend.database, thread.connection, thread.id, thread.run_id, ended)

@@ -3,11 +3,12 @@
 from typing import get_args
 
 from prometheus_client import Counter, Gauge, Histogram
-from sqlalchemy import func, select
+from sqlalchemy import case, func, select
 
 from app.domain.errors import Unavailable
 from app.domain.thread import Status
 from app.domain.usage import Role, Spent
+from app.runs.queue import IS_DUE
 from app.store.columns import Clock
 from app.store.database import Database
 from app.store.tables import threads
@@ -15,6 +16,7 @@ from app.store.tables import threads
 DATABASE_UP = Gauge("deepresearch_database_up", "1 if the database answered this scrape")
 QUEUE_DEPTH = Gauge("deepresearch_queue_depth", "Runs that wait for a worker")
 QUEUE_AGE = Gauge("deepresearch_queue_age_seconds", "How long the oldest queued run has waited")
+POSTPONED = Gauge("deepresearch_postponed_runs", "Queued runs that wait for a service, and not for a worker")
 RUNS = Gauge("deepresearch_runs", "Stored threads, by the status of their latest run", ["status"])
 
 ACTIVE_RUNS = Gauge("deepresearch_worker_runs", "Runs that this process is executing")
@@ -32,8 +34,12 @@ SEARCHES = Counter("deepresearch_searches", "Calls to providers")
 WARNINGS = Counter("deepresearch_warnings", "Warnings given to runs", ["code"])
 WEBHOOKS = Counter("deepresearch_webhooks", "Attempts to deliver a webhook", ["outcome"])
 
+_DUE_SINCE = case((threads.c.not_before > 0, threads.c.not_before), else_=threads.c.status_since)
 _BY_STATUS = select(
-    threads.c.status, func.count().label("runs"), (Clock() - func.min(threads.c.status_since)).label("age")
+    threads.c.status,
+    func.count().label("runs"),
+    func.count().filter(IS_DUE).label("due"),
+    (Clock() - func.min(_DUE_SINCE).filter(IS_DUE)).label("age"),
 ).group_by(threads.c.status)
 
 
@@ -58,5 +64,6 @@ async def refresh_gauges(database: Database) -> None:
     for status in get_args(Status):
         RUNS.labels(status).set(found[status].runs if status in found else 0)
     queued = found.get("queued")
-    QUEUE_DEPTH.set(queued.runs if queued else 0)
-    QUEUE_AGE.set(queued.age if queued else 0)
+    QUEUE_DEPTH.set(queued.due if queued else 0)
+    POSTPONED.set(queued.runs - queued.due if queued else 0)
+    QUEUE_AGE.set(queued.age if queued and queued.due else 0)

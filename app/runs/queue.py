@@ -1,26 +1,28 @@
-"""The queue is the threads whose status is `queued`. Tenants take turns at it."""
+"""The queue is the threads whose status is `queued`. Tenants take turns at it, and a postponed run sits out."""
 
 from sqlalchemy import bindparam, func, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from app.domain.thread import Status
 from app.runs.locked import LockedThread, locking
+from app.store.columns import Clock
 from app.store.tables import threads
 from app.store.tenants import lock_tenant
 
 _TENANTS = threads.c.tenant == bindparam("tenant")
+IS_DUE = threads.c.not_before <= Clock()
 _COUNT = select(func.count()).where(_TENANTS, threads.c.status == bindparam("status"))
 _RUNNING = func.count().filter(threads.c.status == "running")
 _NEXT_TENANTS = (
     select(threads.c.tenant)
-    .where(threads.c.status.in_(("queued", "running")))
+    .where(threads.c.status.in_(("queued", "running")), IS_DUE)
     .group_by(threads.c.tenant)
     .having(func.count() > _RUNNING, bindparam("limit") > _RUNNING)
     .order_by(_RUNNING, func.min(threads.c.status_since))
 )
 # By the thread's age, so that an answered or handed-over run does not go to the back of a batch.
 _OLDEST = (
-    locking(_TENANTS, threads.c.status == "queued")
+    locking(_TENANTS, threads.c.status == "queued", IS_DUE)
     .with_for_update(skip_locked=True)
     .order_by(threads.c.created_at)
     .limit(1)

@@ -1,9 +1,10 @@
-"""Tidying what no request will: silent workers' runs, unanswered questions and old threads. Every worker sweeps."""
+"""Tidying what no request will: silent workers' runs, unanswered questions, old threads and calls."""
 
 import math
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
+from datetime import UTC, datetime, timedelta
 from functools import partial
 
 import structlog
@@ -15,10 +16,12 @@ from app.domain.thread import FINAL_STATUSES
 from app.runs import metrics
 from app.runs.backend import Backend
 from app.runs.lease import HEARTBEAT_SECONDS
+from app.runs.lifecycle import move
 from app.runs.locked import LockedThread, locking
 from app.runs.periodic import repeating
 from app.runs.queue import NothingDue
 from app.settings.runs import RunSettings
+from app.store import calls
 from app.store.columns import Clock
 from app.store.tables import threads
 
@@ -37,6 +40,8 @@ _CRASHED = Failure(
 
 
 class Sweeper:
+    """Every worker has one."""
+
     def __init__(self, backend: Backend, settings: RunSettings) -> None:
         self._backend = backend
         self._settings = settings
@@ -66,6 +71,7 @@ class Sweeper:
         if days := self._settings.retention_days:
             old = threads.c.status_since < Clock() - days * 86_400
             await self._sweep(threads.c.status.in_(FINAL_STATUSES) & old, LockedThread.erase)
+        await calls.expire(self._backend.database, datetime.now(UTC) - timedelta(days=self._settings.call_days))
 
     async def _kept_contact(self) -> bool:
         """A database that hangs gives no error, so a long gap between two answers is an outage too."""
@@ -92,13 +98,13 @@ class Sweeper:
         kills = thread.row.kills + (thread.row.renewed_at > self._outage_ended)
         thread.set(kills=kills)
         if kills >= MAX_KILLS:
-            await thread.move("failed", error=_CRASHED)
+            await move(thread, "failed", error=_CRASHED)
         else:
-            await thread.move("queued")
+            await move(thread, "queued")
         metrics.TAKEOVERS.inc()
         log.warning("lease ran out", thread_id=thread.id, run_id=thread.run_id, kills=kills, status=thread.moved_to)
 
     async def _expire(self, thread: LockedThread) -> None:
         message = f"Nobody answered within {self._settings.answer_hours:g} hours. Retry the thread to be asked again."
-        await thread.move("failed", error=Failure(code="expired", message=message, retryable=True))
+        await move(thread, "failed", error=Failure(code="expired", message=message, retryable=True))
         log.info("question expired", thread_id=thread.id, run_id=thread.run_id)

@@ -9,24 +9,27 @@ import structlog
 from app.domain.errors import RateLimited, WrongState
 from app.domain.events import LoggedEvent
 from app.domain.report import Report
-from app.domain.request import Reply, ResearchRequest
+from app.domain.request import Budget, Reply, ResearchRequest
 from app.domain.sources import Source
 from app.domain.thread import FINAL_STATUSES, Message, Status, Thread
 from app.runs import conversation
 from app.runs.admission import Admission
 from app.runs.backend import Backend
 from app.runs.idempotency import Receipt
+from app.runs.lifecycle import begin_run, move, retry_run
 from app.runs.locked import LockedThread, locking
 from app.runs.queue import count_runs
 from app.runs.streams import Streams, Subject
-from app.store import listing, tenants, views
+from app.store import calls, listing, tenants, views
+from app.store.calls import CallPage
 from app.store.listing import ThreadFilter, ThreadPage
 
-__all__ = ["ThreadFilter", "ThreadPage", "Threads"]
+__all__ = ["CallPage", "ThreadFilter", "ThreadPage", "Threads"]
 
 log = structlog.get_logger()
 
 _AT_REST: tuple[Status, ...] = ("needs_input", *FINAL_STATUSES)
+_RETRIABLE: tuple[Status, ...] = ("failed", "cancelled", "incomplete")
 
 
 class Threads:
@@ -55,18 +58,25 @@ class Threads:
         """A run that has ended stays as it is."""
         async with self._changing(tenant, thread_id) as thread:
             if thread.row.status not in FINAL_STATUSES:
-                await thread.move("cancelled")
+                await move(thread, "cancelled")
                 log.info("run cancelled", tenant=tenant, thread_id=thread_id, run_id=thread.run_id)
             return await thread.view()
 
-    async def retry(self, tenant: str, thread_id: str) -> Thread:
+    async def retry(self, tenant: str, thread_id: str, budget: Budget | None = None) -> Thread:
+        """`budget` replaces the run's. What the run has spent counts against it."""
+        seen = await self.get(tenant, thread_id)
+        request = await self.request_of(tenant, seen.run_id)
+        if budget is not None:
+            request = await self._admission.admit(tenant, request.model_copy(update={"budget": budget}))
         async with self._changing(tenant, thread_id) as thread:
-            if thread.row.status not in ("failed", "cancelled"):
-                raise WrongState(f"Only a failed or cancelled run can be retried, and this one is {thread.row.status}.")
+            if (status := thread.row.status) not in _RETRIABLE:
+                raise WrongState(
+                    f"Only a failed, cancelled or incomplete run can be retried, and this one is {status}."
+                )
+            if thread.run_id != seen.run_id:
+                raise WrongState("The thread has moved on to another run.")
             await self._check_backlog(thread)
-            thread.set(kills=0)
-            thread.set_run(retries=(await thread.run()).retries + 1)
-            await thread.move("queued")
+            await retry_run(thread, request)
             return await thread.view()
 
     async def delete(self, tenant: str, thread_id: str) -> None:
@@ -111,6 +121,9 @@ class Threads:
     async def source(self, tenant: str, thread_id: str, source_id: str) -> Source:
         return await self._database.query(views.source, tenant, thread_id, source_id)
 
+    async def calls(self, tenant: str, thread_id: str, run_id: str | None, cursor: str | None, limit: int) -> CallPage:
+        return await self._database.query(calls.page, tenant, thread_id, run_id, cursor, limit)
+
     async def page(self, tenant: str, wanted: ThreadFilter) -> ThreadPage:
         return await self._database.query(listing.page, tenant, wanted)
 
@@ -125,7 +138,7 @@ class Threads:
             if thread_id and thread.row.status not in FINAL_STATUSES:
                 raise _busy(thread.row.status)
             await self._check_backlog(thread)
-            await thread.begin_run(request)
+            await begin_run(thread, request)
             await receipt.keep(thread)
             queued = await thread.view()
         log.info("run queued", tenant=tenant, thread_id=queued.thread_id, run_id=queued.run_id)
@@ -145,7 +158,7 @@ class Threads:
                 raise WrongState("That question is no longer open: another request got there first.")
             thread.log(conversation.user_message(reply))
             thread.set_run(reply=reply.model_copy(update={"in_reply_to": seen.pending.id}))
-            await thread.move("queued")
+            await move(thread, "queued")
             await receipt.keep(thread)
             return await thread.view()
 

@@ -7,16 +7,19 @@ from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime
 from typing import Any
+from urllib.parse import urlsplit
 
 import httpx
 import structlog
-from sqlalchemy import Row, delete, func, select, tuple_, update
+from sqlalchemy import Row, delete, func, insert, select, tuple_, update
 from standardwebhooks import Webhook
 
 from app.domain.errors import Unavailable
+from app.domain.webhook import WebhookBody
 from app.net import AddressRefused
 from app.runs import metrics
 from app.runs.backend import Backend
+from app.runs.locked import LockedThread
 from app.runs.periodic import STOP_SECONDS, repeating
 from app.store.columns import Clock
 from app.store.tables import outbox
@@ -40,6 +43,17 @@ _DUE = (
     .order_by(_TURN, outbox.c.due_at)
     .limit(10 * _AT_ONCE)
 )
+
+
+async def post_webhook(thread: LockedThread, url: str, metadata: dict[str, Any]) -> None:
+    """Put the thread's new status in the outbox."""
+    about = {"thread_id": thread.id, "event_id": thread.last_event_id}
+    news = {"type": f"thread.{thread.moved_to}", "timestamp": thread.row.now, "status": thread.moved_to}
+    body = WebhookBody.model_validate(about | news | {"run_id": thread.run_id, "metadata": metadata})
+    host = urlsplit(url).netloc.rpartition("@")[2].lower()
+    delivery = {"tenant": thread.row.tenant, "url": url, "host": host, "attempts": 0, "due_at": thread.row.now}
+    await thread.connection.execute(insert(outbox), about | delivery | {"payload": body.model_dump(mode="json")})
+    thread.has_webhook = True
 
 
 class Courier:

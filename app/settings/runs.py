@@ -13,6 +13,7 @@ from app.settings.base import Group
 
 POSTGRES_SCHEMES = ("postgres", "postgresql")
 REDIS_SCHEMES = ("redis", "rediss", "unix")
+LONGEST_DAYS = 36_500
 
 
 class RunSettings(Group):
@@ -36,10 +37,14 @@ class RunSettings(Group):
     """The highest ceilings that a request may set, with the same four names. No run goes without them."""
     lease_seconds: float = Field(10, ge=4)
     """How long a worker may stay silent before another takes over its runs."""
+    outage_seconds: float = Field(900, ge=0, le=LONGEST_DAYS * 86_400)
+    """How long a run waits for a model or search service that is down, holding no worker. 0: it does not wait."""
     answer_hours: float = Field(168, gt=0)
     """How long a thread waits for an answer or an approval before it fails as `expired`."""
     retention_days: float | None = Field(None, gt=0)
     """Delete threads this long after they end. Unset, they are kept."""
+    call_days: float = Field(7, ge=0, le=LONGEST_DAYS)
+    """How long a thread keeps its model calls, with their prompts and replies. 0: they are not kept."""
     worker_metrics_host: str = "127.0.0.1"
     """The address on which a worker serves its Prometheus metrics."""
     worker_metrics_port: int = Field(9464, ge=0, le=65_535)

@@ -35,6 +35,7 @@ threads = Table(
     Column("lease", Text),
     Column("renewed_at", Double),
     Column("kills", Integer, nullable=False),  # workers that died since the run last made progress
+    Column("not_before", Double, nullable=False, server_default="0"),  # when a postponed run is due
     Index("threads_by_age", "tenant", "created_at", "id"),
     Index("threads_by_status", "tenant", "status", "created_at", "id"),
     Index("threads_to_sweep", "status", "status_since"),
@@ -63,6 +64,9 @@ runs = Table(
     Column("usage_if_lost", Json),  # `usage` and the reservations of the calls in flight
     Column("seconds", Double, nullable=False),  # running time under earlier leases
     Column("retries", Integer, nullable=False),
+    Column("waiting", Json),
+    Column("outages", Json),  # every service that it has waited for, and that has not answered since
+    Column("replies", Json),  # what it had paid for when it last gave up a worker
     Index("runs_by_thread", "thread_id", "first_event_id"),
 )
 
@@ -85,6 +89,17 @@ sources = Table(
     _thread_id(primary_key=True),
     Column("id", Text, primary_key=True),
     Column("snapshot", Json, nullable=False),
+)
+
+calls = Table(
+    "calls",
+    metadata,
+    _thread_id(primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("run_id", Text, nullable=False),
+    Column("started_at", Moment, nullable=False),
+    Column("data", Json, nullable=False),
+    Index("calls_by_age", "started_at"),
 )
 
 # One row for each entry of a thread's metadata, so that filtering by it needs no scan.

@@ -13,7 +13,8 @@ from app.domain.thread import Message, Thread
 from app.store.tables import events, runs, sources, threads
 
 SUMMARY = select(
-    *runs.c["thread_id", "metadata", "status", "phase", "pending", "stop_reason", "warnings", "error", "usage"],
+    *runs.c["thread_id", "metadata", "status", "phase", "pending", "waiting"],
+    *runs.c["stop_reason", "warnings", "error", "usage"],
     runs.c.id.label("run_id"),
     *threads.c["query", "created_at", "updated_at", "last_event_id"],
 )

@@ -7,6 +7,7 @@ It understands nothing, so it measures cost, time and fault handling, never the 
 from evals.standin.calls import Call, Chunk, Meter, Response, Totals
 from evals.standin.chat import chunks, completion
 from evals.standin.corpus import PAGES, Article, Corpus
+from evals.standin.quota import TokenQuota
 from evals.standin.rules import Rule
 from evals.standin.server import StandIn
 
@@ -20,6 +21,7 @@ __all__ = [
     "Response",
     "Rule",
     "StandIn",
+    "TokenQuota",
     "Totals",
     "chunks",
     "completion",

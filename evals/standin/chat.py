@@ -21,6 +21,11 @@ Json = dict[str, Any]
 Responder = Callable[[Json], str | Json | None]
 
 
+def tokens_asked(request: Json) -> int:
+    """What a quota counts."""
+    return _input_tokens(request) + (_output_limit(request) or 0)
+
+
 def answer_chat(call: Call, respond: Responder | None) -> Response:
     """Ask `respond`, and then the project's cooperative responder."""
     reply = respond(call.request) if respond else None
@@ -54,10 +59,8 @@ def chunks(body: Json, *, with_usage: bool = True) -> list[Chunk]:
 def completion(reply: str | Json, request: Json | None = None) -> Json:
     """The body that carries a responder's reply. Text is cut at the request's output limit."""
     request = request or {}
-    message, finish_reason = _message(reply, request.get("max_completion_tokens") or request.get("max_tokens"))
-    schemas = "".join(_compact(request[name]) for name in ("tools", "response_format") if request.get(name))
-    used = _tokens("".join(map(_text, request.get("messages", []))) + schemas)
-    made = _tokens(_text(message))
+    message, finish_reason = _message(reply, _output_limit(request))
+    used, made = _input_tokens(request), _tokens(_text(message))
     return {
         "id": f"chatcmpl-{uuid4().hex}",
         "object": "chat.completion",
@@ -66,6 +69,15 @@ def completion(reply: str | Json, request: Json | None = None) -> Json:
         "choices": [{"index": 0, "message": message, "finish_reason": finish_reason}],
         "usage": {"prompt_tokens": used, "completion_tokens": made, "total_tokens": used + made},
     }
+
+
+def _input_tokens(request: Json) -> int:
+    schemas = "".join(_compact(request[name]) for name in ("tools", "response_format") if request.get(name))
+    return _tokens("".join(map(_text, request.get("messages", []))) + schemas)
+
+
+def _output_limit(request: Json) -> int | None:
+    return request.get("max_completion_tokens") or request.get("max_tokens")
 
 
 def _message(reply: str | Json, limit: int | None) -> tuple[Json, str]:

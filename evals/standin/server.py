@@ -4,19 +4,20 @@ import threading
 import time
 import traceback
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
 
 from evals.standin.calls import Call, Meter, Response, Route, refusal
-from evals.standin.chat import Responder, answer_chat
+from evals.standin.chat import Responder, answer_chat, tokens_asked
 from evals.standin.corpus import PAGES, Corpus
+from evals.standin.quota import TokenQuota
 from evals.standin.rules import Rule
 
 
 class StandIn:
-    """Serves from a thread while it is entered. `respond`, `corpus` and `time_scale` may be replaced at any time."""
+    """Serves from a thread while entered. `respond`, `corpus`, `time_scale` and `quota` may change at any time."""
 
     def __init__(
         self, respond: Responder | None = None, corpus: Corpus | None = None, time_scale: float = 0, port: int = 0
@@ -24,6 +25,7 @@ class StandIn:
         self.respond = respond
         self.corpus = corpus or Corpus.from_folder(PAGES)
         self.time_scale = time_scale
+        self.quota: TokenQuota | None = None
         self.meter = Meter()
         self._rules: list[Rule] = []
         self._lock = threading.Lock()
@@ -86,8 +88,9 @@ class StandIn:
         return Response(asdict(self.meter.totals())) if call.path == "/meter" else refusal(404, "No such route")
 
     def _chat(self, call: Call) -> Response:
+        headers, refused = self.quota.take(tokens_asked(call.request)) if self.quota else ({}, None)
         try:
-            return answer_chat(call, self.respond)
+            return refused or replace(answer_chat(call, self.respond), headers=headers)
         except Exception as error:  # noqa: BLE001 - a dropped connection would be retried, hiding the responder's bug
             traceback.print_exc()
             return refusal(400, f"The responder raised {error!r}")

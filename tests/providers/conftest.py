@@ -110,6 +110,9 @@ class SearchMeter:
             raise BudgetSpent("No searches are left.")
         self.searches += 1
 
+    def refund_search(self):
+        self.searches -= 1
+
 
 @pytest.fixture
 def meter():

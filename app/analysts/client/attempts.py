@@ -1,7 +1,11 @@
 """The attempts that one call makes at one endpoint, each paid for through the meter."""
 
+import asyncio
+import math
+import time
 from collections import Counter
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Generic
 
 import structlog
@@ -13,17 +17,19 @@ from app.analysts.client.faults import Cause, Fault
 from app.analysts.client.prompt import Prompt, fit
 from app.analysts.client.reply import WrongReply
 from app.analysts.client.wire import Completion, Request
-from app.domain.errors import BudgetSpent, ContentRefused, UnusableReply
+from app.domain.errors import BudgetSpent, ContentRefused, ResearchError, UnusableReply
 from app.domain.ports import Meter
-from app.domain.usage import Estimate, Spent
+from app.domain.usage import ChatMessage, Estimate, ModelCall, Spent
+from app.domain.waiting import current_run
+from app.pace import LONGEST_HOLD_SECONDS, Turn
 from app.text.length import estimate_tokens
 
 MAX_REPLIES = 3
 BACKOFF = wait_exponential(multiplier=0.3, max=30) + wait_random(0, 0.4)
-LONGEST_RETRY_AFTER_SECONDS = 300
 RETRIES = {
     Cause.SLOW_DOWN: 8,
     Cause.OVERLOADED: 5,
+    Cause.FAILED: 5,
     Cause.GARBLED: 5,
     Cause.DROPPED: 5,
     Cause.UNREACHABLE: 5,
@@ -41,12 +47,18 @@ class Attempt:
 
 
 class Attempts(Generic[R]):
-    def __init__(self, exchange: Exchange[R], endpoint: Endpoint, meter: Meter) -> None:
+    def __init__(self, exchange: Exchange[R], endpoint: Endpoint, meter: Meter, service: str = "") -> None:
+        """`service` is what the run would wait for: the role's own model, also when this is its fallback."""
         self._exchange = exchange
         self._call = exchange.call
         self._endpoint = endpoint
         self._meter = meter
+        self._service = service
+        self._run = current_run.get()
+        self._served_this_run = self._run.is_waiting_out(service) or self._call.role in meter.usage().roles
         self._faults: Counter[Cause] = Counter()
+        self._fault: Fault  # the latest
+        self._failing_since = math.inf
 
     async def result(self) -> R:
         await self._endpoint.prepare()
@@ -71,29 +83,44 @@ class Attempts(Generic[R]):
     async def _reply_despite_faults(self) -> tuple[Attempt, Completion]:
         retrying = AsyncRetrying(
             retry=retry_if_exception_type(Fault),
-            wait=lambda state: _fault_of(state).retry_after or BACKOFF(state),
+            wait=lambda state: self._fault.retry_after or BACKOFF(state),
             stop=self._is_hopeless,
-            before_sleep=self._announce,
+            sleep=self._pause,
             reraise=True,
         )
         try:
             return await retrying(self._reply)
         except Fault as fault:
-            self._endpoint.gave_up_on(fault)
-            raise self._endpoint.error(fault) from None
+            raise self._give_up(fault) from None
 
     def _is_hopeless(self, state: RetryCallState) -> bool:
-        fault = _fault_of(state)
-        self._faults[fault.cause] += 1
-        likely_wrong_url = fault.cause is Cause.UNREACHABLE and not self._endpoint.server.has_answered
-        retries = 1 if likely_wrong_url else RETRIES.get(fault.cause, 0)
-        return self._faults[fault.cause] > retries or state.upcoming_sleep > LONGEST_RETRY_AFTER_SECONDS
+        cause = self._fault.cause
+        self._faults[cause] += 1
+        retries = RETRIES.get(cause, 0)
+        if self._run.is_waiting_out(self._service) and cause is not Cause.SLOW_DOWN:
+            retries = 0  # the run was woken only to look
+        elif cause is Cause.UNREACHABLE and not self._is_known_to_work:
+            retries = 1
+        return self._faults[cause] > retries or state.upcoming_sleep > LONGEST_HOLD_SECONDS
 
-    def _announce(self, state: RetryCallState) -> None:
-        fault = _fault_of(state)
-        log.info("model_retry", role=self._call.role, seconds=round(state.upcoming_sleep, 1), reason=fault.detail)
-        if fault.cause is Cause.SLOW_DOWN or fault.retry_after:
-            self._endpoint.server.pause(state.upcoming_sleep)
+    async def _pause(self, seconds: float) -> None:
+        fault = self._fault
+        log.info("model_retry", role=self._call.role, seconds=round(seconds, 1), reason=fault.detail)
+        async with self._run.waiting(self._service, fault.reason, self._endpoint.error(fault).message):
+            await asyncio.sleep(seconds)
+
+    def _give_up(self, fault: Fault) -> ResearchError:
+        endpoint = self._endpoint
+        if not self._is_known_to_work and fault.cause in (Cause.UNREACHABLE, Cause.GARBLED, Cause.DROPPED):
+            return endpoint.not_found(fault)
+        others_get_replies = endpoint.answered_one_sent_at > self._failing_since
+        is_too_slow = fault.cause is Cause.TIMEOUT and not self._is_known_to_work
+        is_own = fault.after_text or is_too_slow or (fault.may_be_the_calls_own and others_get_replies)
+        return endpoint.go_down(fault) if fault.cause in RETRIES and not is_own else endpoint.error(fault)
+
+    @property
+    def _is_known_to_work(self) -> bool:
+        return self._served_this_run or self._endpoint.server.has_answered
 
     async def _reply(self) -> tuple[Attempt, Completion]:
         """Change the request until the model replies, well or not. Raises a Fault that no change would mend."""
@@ -102,10 +129,13 @@ class Attempts(Generic[R]):
             attempt = await self._attempt()
             if isinstance(attempt.result, Fault):
                 if not self._adapt(attempt, attempt.result):
-                    raise attempt.result
+                    self._fault, self._failing_since = attempt.result, min(self._failing_since, time.monotonic())
+                    raise self._fault
                 continue
-            dialect.learn_from_reply(attempt.result)
-            was_cut = dialect.learn_from_silent_cut(attempt.request, attempt.result)
+            self._failing_since = math.inf
+            await self._run.answered(self._service)
+            dialect.learn_from_reply(self._call, attempt.result)
+            was_cut = dialect.learn_from_silent_cut(attempt.prompt, attempt.result)
             if not (was_cut and dialect.window < attempt.prompt.window):
                 return attempt, attempt.result
 
@@ -119,40 +149,55 @@ class Attempts(Generic[R]):
         return False
 
     async def _attempt(self) -> Attempt:
-        # The slot comes before the reservation, so that a call in the queue holds none of the budget.
+        # The slot and the turn come before the reservation, so that a call in a queue holds none of the budget.
         async with self._endpoint.slots:
-            await self._endpoint.server.wait_out_pause()
             while True:
                 left = self._meter.left(self._call.stage).tokens
                 prompt = fit(self._exchange.parts(), self._exchange.window, left)
+                turn = await self._endpoint.pace.take(prompt.input_tokens + prompt.output_tokens)
                 try:
-                    return await self._send(prompt)
+                    return await self._send(prompt, turn)
                 except BudgetSpent as error:
                     # Calls beside this one may have spent what it was sized for, yet left enough for a smaller one.
                     if error.reason == "deadline" or self._meter.left(self._call.stage).tokens == left:
                         raise
 
-    async def _send(self, prompt: Prompt) -> Attempt:
+    async def _send(self, prompt: Prompt, turn: Turn) -> Attempt:
         call, endpoint = self._call, self._endpoint
         tokens = prompt.input_tokens, prompt.output_tokens, prompt.least_output_tokens
         async with self._meter.reserve(Estimate(call.role, call.stage, *tokens, endpoint.price)) as reservation:
             request = endpoint.dialect.request(call.step, prompt, reservation.output_tokens)
-            result = await endpoint.server.send(request, self._exchange.follow)
+            started = datetime.now(UTC)
+            result = await endpoint.send(request, turn, self._follow)
             if isinstance(result, Completion):
-                reservation.settle(self._spent(prompt, request.output_limit, result))
+                spent = self._spent(prompt, request.output_limit, result)
+                reservation.settle(spent, self._record(request, result, spent, started))
             elif not result.may_be_billed:
                 reservation.settle(None)
         return Attempt(prompt, request, result)
+
+    async def _follow(self, text: str) -> None:
+        await self._run.answered(self._service)
+        await self._exchange.follow(text)
 
     def _spent(self, prompt: Prompt, limit: int, completion: Completion) -> Spent:
         guess = limit if completion.is_cut_off else min(limit, estimate_tokens(completion.text))
         read, written = completion.input_tokens or prompt.input_tokens, completion.output_tokens or guess
         estimated = completion.input_tokens is None or (completion.output_tokens is None and guess > 0)
-        price = self._endpoint.price
-        return Spent(read, written, price.of(read, written) if price else None, estimated)
+        price, cached = self._endpoint.price, (completion.cache_read_tokens, completion.cache_write_tokens)
+        return Spent(read, written, price.of(read, written, *cached) if price else None, estimated)
 
-
-def _fault_of(state: RetryCallState) -> Fault:
-    fault = state.outcome and state.outcome.exception()
-    assert isinstance(fault, Fault)
-    return fault
+    def _record(self, request: Request, completion: Completion, spent: Spent, started: datetime) -> ModelCall:
+        return ModelCall(
+            step=request.step,
+            role=self._call.role,
+            model=request.model,
+            messages=[ChatMessage(**message) for message in request.messages],
+            reply=completion.text or completion.refusal or "",
+            finish_reason=completion.finish_reason,
+            input_tokens=spent.input_tokens,
+            output_tokens=spent.output_tokens,
+            cost_usd=spent.cost_usd,
+            started_at=started,
+            seconds=round((datetime.now(UTC) - started).total_seconds(), 3),
+        )

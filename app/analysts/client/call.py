@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from hashlib import sha256
 from typing import Generic, TypeVar
 
 from pydantic import BaseModel
@@ -27,6 +28,10 @@ class BaseCall:
     tail: str
     output_tokens: int  # what the reply should need, without headroom or reasoning
     step: str  # names the call in traces and in the thread's list of calls
+
+    def digest(self) -> str:
+        said = "\0".join((self.role, self.step, self.system, self.head, *self.items, self.tail))
+        return sha256(said.encode(errors="replace")).hexdigest()
 
 
 @dataclass(frozen=True, kw_only=True)

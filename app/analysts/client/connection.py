@@ -19,7 +19,7 @@ from pydantic import SecretStr
 
 from app.analysts.client.call import OnText
 from app.analysts.client.faults import Cause, Fault, diagnose
-from app.analysts.client.wire import Arrival, Completion, ErrorInReply, Request
+from app.analysts.client.wire import Arrival, Completion, ErrorInReply, Request, reply_in_error
 from app.domain.strings import storable
 from app.net import retry_after
 
@@ -51,13 +51,14 @@ class Connection:
             max_retries=0,
         )
 
-    async def complete(self, request: Request, on_text: OnText) -> Completion:
+    async def complete(self, request: Request, on_text: OnText, headers: dict[str, str]) -> Completion:
+        """Adds the response's headers to `headers`, also when it raises."""
         if not tracing_is_enabled():
-            return await self._complete(request, on_text)
+            return await self._complete(request, on_text, headers)
         about = {"ls_provider": "openai", "ls_model_name": request.model}
         inputs = {"messages": request.messages, **request.parameters}
         async with langsmith.trace(request.step, "llm", inputs=inputs, metadata=about) as run:
-            completion = await self._complete(request, on_text)
+            completion = await self._complete(request, on_text, headers)
             read, written = completion.input_tokens or 0, completion.output_tokens or 0
             usage = {"input_tokens": read, "output_tokens": written, "total_tokens": read + written}
             run.end(outputs={"role": "assistant", "content": completion.text, "usage_metadata": usage})
@@ -72,11 +73,18 @@ class Connection:
     async def aclose(self) -> None:
         await self._sdk.close()
 
-    async def _complete(self, request: Request, on_text: OnText) -> Completion:
+    async def _complete(self, request: Request, on_text: OnText, headers: dict[str, str]) -> Completion:
         # The SDK's typed methods would build an object of every chunk, at several times the cost of all the rest.
         body = {"model": request.model, "messages": request.messages, **request.parameters}
         async with self._translating(request.timeout) as deadline:
-            response = await self._sdk.post("/chat/completions", body=body, cast_to=httpx2.Response, stream=True)
+            try:
+                response = await self._sdk.post("/chat/completions", body=body, cast_to=httpx2.Response, stream=True)
+            except openai.APIStatusError as error:
+                headers.update(error.response.headers)
+                if error.status_code == 400 and (completion := reply_in_error(error.body)):
+                    return completion
+                raise
+            headers.update(response.headers)
             try:
                 if "text/event-stream" in response.headers.get("content-type", ""):
                     return await self._read_stream(response, on_text, deadline, request.timeout)
@@ -89,7 +97,7 @@ class Connection:
         with self._parsing():
             if not (arrival.add(json.loads(content)) or arrival.finish_reason):
                 raise ValueError("it holds no message")
-            return arrival.completion(was_streamed=False)
+            return arrival.completion(came_whole=True)
 
     async def _read_stream(
         self, response: httpx2.Response, on_text: OnText, deadline: asyncio.Timeout, silence: float
@@ -109,7 +117,7 @@ class Connection:
             fault.after_text = bool(arrival.text)
             raise
         with self._parsing():
-            return arrival.completion(was_streamed=True)
+            return arrival.completion(came_whole=False)
 
     async def _bursts(self, response: httpx2.Response, arrival: Arrival) -> AsyncIterator[None]:
         """Fill `arrival`, and yield whenever there are new words and nothing more is waiting to be read."""
@@ -149,8 +157,8 @@ class Connection:
             yield
         except ErrorInReply as error:
             body = error.args[0]
-            code = body.get("code") if isinstance(body, dict) else None
-            raise diagnose(code if isinstance(code, int) and code >= 400 else 200, self._words(body)) from None
+            code = str(body.get("code")) if isinstance(body, dict) else ""
+            raise diagnose(int(code) if re.fullmatch(r"[45]\d\d", code) else 200, self._words(body)) from None
         except (ValueError, TypeError, LookupError, AttributeError) as error:
             raise Fault(Cause.GARBLED, f"not a chat completion: {self._words(str(error))}") from None
 

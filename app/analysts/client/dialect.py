@@ -9,20 +9,23 @@ from urllib.parse import urlsplit
 
 import structlog
 
-from app.analysts.client.call import Room
+from app.analysts.client.call import BaseCall, Room
 from app.analysts.client.prompt import Prompt
-from app.analysts.client.reply import holds_reasoning
+from app.analysts.client.reply import reasoning_in
 from app.analysts.client.wire import Completion, Request
 from app.settings.models import ModelConfig
+from app.text.length import estimate_tokens
 
 ROOM_TO_THINK = 8192
+LEAST_ROOM_TO_THINK = 1024
 MAX_ROOM_TO_THINK = 32_768
+SPARE_KEPT = 0.85  # after a reply that did not need it
 SECONDS_TO_REPLY = 120
 SECONDS_TO_THINK = 300
 SLOW_TOKENS_PER_SECOND = 20
 TEMPERATURE = 0.2
 STEP_DOWN_SECONDS = 600  # a refusal may have been a passing fault, so the best form gets another chance
-SMALL_WINDOWS = (2048, 4096, 8192)
+CUT_SIZES = (1024, 2048, 4096, 8192, 16_384, 32_768)
 MOST_CHARS_PER_TOKEN = 5.5
 
 _REASONING_MODEL = re.compile(
@@ -31,7 +34,9 @@ _REASONING_MODEL = re.compile(
     re.IGNORECASE,
 )
 _LIMIT_NAMES = ("max_tokens", "max_completion_tokens")
-_LIMIT_TOO_HIGH = re.compile(r"max_\w*tokens.*(too large|at most|range|less than|maximum|<=)", re.IGNORECASE)
+_LIMIT_TOO_HIGH = re.compile(
+    r"max_\w*tokens.*(too large|at most|range|less than|greater than|exceed|maximum|<=)", re.IGNORECASE
+)
 _NO_SYSTEM_ROLE = re.compile(r"system (role|message)|support '(system|developer)'|developer instruction", re.IGNORECASE)
 
 log = structlog.get_logger()
@@ -82,13 +87,14 @@ class Dialect:
     model: str
     window: int
     max_output_tokens: int
-    room_to_think: int
+    reasons: bool
     limit_names: tuple[str, ...]
     ignores_schema: bool
     form: Preference[Form] = field(default_factory=lambda: Preference(Form.JSON_SCHEMA))
     delivery: Preference[Delivery] = field(default_factory=lambda: Preference(Delivery.STREAM_WITH_USAGE))
     usual_thinking: int = 0  # tokens; what a tight budget has to allow for
     refused: set[str] = field(default_factory=set)
+    _spare: dict[str, int] = field(default_factory=dict)  # by step
 
     @classmethod
     def guess(cls, config: ModelConfig) -> "Dialect":
@@ -100,7 +106,7 @@ class Dialect:
             model=config.model,
             window=config.context_window,
             max_output_tokens=config.max_output_tokens or config.context_window,
-            room_to_think=ROOM_TO_THINK if _REASONING_MODEL.search(config.model) else 0,
+            reasons=bool(_REASONING_MODEL.search(config.model)),
             limit_names=_LIMIT_NAMES[::-1] if is_openai else _LIMIT_NAMES,
             ignores_schema=host == "api.anthropic.com",
         )
@@ -110,12 +116,16 @@ class Dialect:
         most = min(self.max_output_tokens, self.window // 2)
         return Room(self.window, max(most - self.usual_thinking, most // 4))
 
+    def spare_tokens(self, step: str) -> int:
+        """What to allow beyond a reply's expected length, for reasoning and for overruns."""
+        return self._spare.get(step, ROOM_TO_THINK if self.reasons else 0)
+
     def request(self, step: str, prompt: Prompt, output_limit: int) -> Request:
         messages = [{"role": "system", "content": prompt.system}, {"role": "user", "content": prompt.user}]
         if "system" in self.refused:
             messages = [{"role": "user", "content": f"{prompt.system}\n\n{prompt.user}"}]
         parameters = self._options(output_limit) | {"stream": False} | prompt.parameters
-        timeout = SECONDS_TO_THINK if self.room_to_think else SECONDS_TO_REPLY
+        timeout = SECONDS_TO_THINK if self.reasons else SECONDS_TO_REPLY
         if not parameters["stream"]:
             timeout = max(timeout, prompt.least_output_tokens // SLOW_TOKENS_PER_SECOND)
         return Request(step, self.model, messages, parameters, output_limit, self.config.timeout or timeout)
@@ -136,30 +146,40 @@ class Dialect:
             self.refused |= news
         return bool(named)
 
-    def learn_from_reply(self, completion: Completion) -> None:
-        self.usual_thinking = (self.usual_thinking + completion.reasoning_tokens) // 2
-        thought_unseen = completion.is_cut_off and not completion.text.strip()
-        if completion.reasoning_tokens or thought_unseen or holds_reasoning(completion.text):
-            room = max(self.room_to_think, ROOM_TO_THINK, 2 * completion.reasoning_tokens)
-            self.room_to_think = min(room, MAX_ROOM_TO_THINK)
+    def learn_from_reply(self, call: BaseCall, completion: Completion) -> None:
+        written = completion.output_tokens or estimate_tokens(completion.text)
+        thought = completion.reasoning_tokens or estimate_tokens(reasoning_in(completion.text))
+        self.usual_thinking = (self.usual_thinking + thought) // 2
+        if not self.reasons and (thought or (completion.is_cut_off and not completion.text.strip())):
+            self.reasons = True
+            self._spare.clear()
+        # It rises at once and falls slowly, since a cut-off reply is paid for twice.
+        beyond = max(thought, written - call.output_tokens)
+        spare = max(2 * beyond, int(SPARE_KEPT * self.spare_tokens(call.step)), LEAST_ROOM_TO_THINK * self.reasons)
+        self._spare[call.step] = min(spare, MAX_ROOM_TO_THINK)
 
-    def learn_from_silent_cut(self, request: Request, completion: Completion) -> bool:
-        """Whether the server read only as much of the prompt as fills a small window, as Ollama does without a word."""
-        read, characters = completion.input_tokens or 0, sum(len(each["content"]) for each in request.messages)
-        window = next((size for size in SMALL_WINDOWS if abs(read - size) <= 8), None)
-        if window is None or characters <= window * MOST_CHARS_PER_TOKEN:
+    def learn_from_silent_cut(self, prompt: Prompt, completion: Completion) -> bool:
+        """Whether the server read only a part of the prompt, as Ollama does without a word.
+
+        It then reads a few tokens more than half of its window; older versions read the whole window.
+        """
+        read = completion.input_tokens or 0
+        size = next((size for size in CUT_SIZES if abs(read - size) <= 8), None)
+        characters = len(prompt.system) + len(prompt.user)
+        if size is None or (characters <= size * MOST_CHARS_PER_TOKEN and prompt.input_tokens <= 3 * size):
             return False
-        log.warning("model_cut_the_prompt", model=self.model, window=window, set=self.config.variable("context_window"))
-        self.window = min(self.window, window)
+        self.window = min(self.window, 2 * size if read > size and prompt.window > 2 * size else size)
+        variable = self.config.variable("context_window")
+        log.warning("model_cut_the_prompt", model=self.model, window=self.window, set=variable)
         return True
 
     def learn_name(self, model: str) -> None:
         self.model = model
-        self.room_to_think = ROOM_TO_THINK if _REASONING_MODEL.search(model) else 0
+        self.reasons = bool(_REASONING_MODEL.search(model))
 
     def _options(self, output_tokens: int) -> dict[str, Any]:
         # Reasoning models refuse a low temperature, or go round in circles with it.
-        options = ({} if self.room_to_think else {"temperature": TEMPERATURE}) | self.config.extra_body
+        options = ({} if self.reasons else {"temperature": TEMPERATURE}) | self.config.extra_body
         options = {name: value for name, value in options.items() if name not in (*self.refused, *_LIMIT_NAMES)}
         limit_name = next((name for name in self.limit_names if name not in self.refused), None)
         if limit_name:

@@ -4,6 +4,7 @@ import asyncio
 import time
 from contextlib import suppress
 from functools import cache
+from hashlib import sha256
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
@@ -15,6 +16,8 @@ from app.analysts.client.faults import Cause, Fault
 from app.analysts.client.wire import Completion, Request
 from app.domain.errors import ContentRefused, ModelError, ModelUnusable, ResearchError
 from app.domain.usage import ROLES, Price, Role
+from app.domain.waiting import ModelDown, current_run
+from app.pace import LocalPaces, Pace, PaceStore, Turn
 from app.settings.models import ONLY_MODEL, OPENAI_URL, ModelConfig, ModelSettings
 
 if TYPE_CHECKING:
@@ -30,34 +33,22 @@ class Server:
     def __init__(self, base_url: str, api_key: SecretStr | None) -> None:
         url = urlsplit(base_url)
         self.address = f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"  # safe to show
-        self.has_answered = False  # until it has, a refused connection means a wrong URL rather than an outage
+        self.paces: list[Pace] = []  # one for each of its models, as providers count them
         self._base_url = base_url
         self._api_key = api_key
         self._connection: Connection | None = None
         self._opening = asyncio.Lock()
-        self._paused_until = 0.0
+
+    @property
+    def has_answered(self) -> bool:
+        """Until it has, a refused connection means a wrong URL rather than an outage."""
+        return any(pace.has_answered for pace in self.paces)
 
     async def connection(self) -> "Connection":
         async with self._opening:
             if self._connection is None:
                 self._connection = await asyncio.to_thread(self._open)
             return self._connection
-
-    async def send(self, request: Request, on_text: OnText) -> Completion | Fault:
-        try:
-            completion = await (await self.connection()).complete(request, on_text)
-        except Fault as fault:
-            return fault
-        self.has_answered = True
-        return completion
-
-    def pause(self, seconds: float) -> None:
-        """Hold back every call, since a rate limit counts them all."""
-        self._paused_until = max(self._paused_until, time.monotonic() + seconds)
-
-    async def wait_out_pause(self) -> None:
-        while (seconds := self._paused_until - time.monotonic()) > 0:
-            await asyncio.sleep(seconds)
 
     async def aclose(self) -> None:
         if self._connection:
@@ -72,11 +63,16 @@ class Server:
 class Endpoint:
     """One model at one server."""
 
-    def __init__(self, config: ModelConfig, server: Server, slots: asyncio.Semaphore, default: Price | None) -> None:
+    def __init__(
+        self, config: ModelConfig, server: Server, slots: asyncio.Semaphore, paces: PaceStore, default: Price | None
+    ) -> None:
         self.config = config
         self.server = server
         self.slots = slots
         self.dialect = Dialect.guess(config)
+        self.pace = Pace(paces, _pace_name(config), self.service)
+        server.paces.append(self.pace)
+        self.answered_one_sent_at = 0.0  # the latest call that got a reply
         self._default_price = default
         self._preparing = asyncio.Lock()
         self._prepared = False
@@ -85,6 +81,11 @@ class Endpoint:
     @property
     def name(self) -> str:
         return self.dialect.model
+
+    @property
+    def service(self) -> str:
+        """What a run is said to wait for. Unlike the name, it is known before the server answers."""
+        return self.server.address if self.config.model == ONLY_MODEL else self.config.model
 
     @property
     def price(self) -> Price | None:
@@ -99,9 +100,30 @@ class Endpoint:
         cost = f"${price.input:g} in and ${price.output:g} out per million tokens" if price else "price unknown"
         return f"{self.name} at {self.server.address} ({self.dialect.form.best.name.lower()}, {cost})"
 
-    def gave_up_on(self, fault: Fault) -> None:
-        if fault.is_outage:
+    async def send(self, request: Request, turn: Turn, on_text: OnText) -> Completion | Fault:
+        """One attempt, from which the pace learns."""
+        sent_at, headers = time.monotonic(), dict[str, str]()
+        try:
+            completion = await (await self.server.connection()).complete(request, on_text, headers)
+        except Fault as fault:
+            if fault.cause is Cause.SLOW_DOWN:
+                self.pace.refused(turn, headers, fault.retry_after)
+            if fault.retry_after:  # it does not say which models the wait is for
+                for pace in self.server.paces:
+                    pace.hold(fault.retry_after)
+            return fault
+        self.pace.answered(turn, headers)
+        self.answered_one_sent_at = max(self.answered_one_sent_at, sent_at)
+        return completion
+
+    def go_down(self, fault: Fault) -> ModelDown:
+        if fault.cause is not Cause.TIMEOUT:  # that may only be a slow model
             self._down_until = time.monotonic() + DOWN_SECONDS
+        return ModelDown(self.error(fault).message, fault.reason, fault.retry_after)
+
+    def not_found(self, fault: Fault) -> ModelUnusable:
+        cure = f"Check {self.config.variable('base_url')}, which usually ends in /v1"
+        return ModelUnusable(f"No model answers at {self.server.address} ({fault.detail}). {cure}.", retryable=True)
 
     async def load(self) -> None:
         """Import the SDK and the prices, off the event loop. Nothing is sent."""
@@ -135,8 +157,10 @@ class Endpoint:
                 return ModelUnusable(f"{address} has no model {model} {said}. Check {variable('model')}.")
             case Cause.WRONG_URL:
                 return ModelUnusable(f"{address} does not serve {model} {said}. {check_url}, and {variable('model')}.")
-            case Cause.UNREACHABLE | Cause.GARBLED | Cause.DROPPED if not self.server.has_answered:
-                return ModelUnusable(f"No model answers at {address} {said}. {check_url}.", retryable=True)
+            case Cause.SPENDING_CAP:
+                return ModelUnusable(
+                    f"A spending cap at {address} is reached {said}. Raise it, or wait until it resets."
+                )
             case Cause.FILTERED:
                 return ContentRefused(f"The content filter of {model} refused the text {said}.")
             case Cause.TOO_LARGE:
@@ -144,7 +168,7 @@ class Endpoint:
             case Cause.TIMEOUT:
                 return ModelError(f"{model} gave {fault.detail}. For a slow model, raise {variable('timeout')}.")
             case Cause.SLOW_DOWN:
-                return ModelError(f"{address} keeps limiting requests {said}. Lower {variable('concurrency')}.")
+                return ModelError(f"{address} keeps limiting requests for {model} {said}.")
             case _:
                 return ModelError(f"{model} at {address} keeps failing {said}.")
 
@@ -155,6 +179,8 @@ class Endpoint:
         except Fault as fault:
             if fault.cause is Cause.WRONG_KEY:
                 raise self.error(fault) from None
+            if fault.cause is Cause.OVERLOADED or current_run.get().is_waiting_out(self.service):
+                raise self.go_down(fault) from None
             problem = f"{self.server.address} does not list its models ({fault.detail})"
             cure = f"Check {variable('base_url')}, which usually ends in /v1, or set {variable('model')}"
             raise ModelUnusable(f"{problem}. {cure}.", retryable=True) from None
@@ -167,7 +193,8 @@ class Endpoint:
 class Models:
     """Roles share an endpoint wherever they share their settings."""
 
-    def __init__(self, settings: ModelSettings) -> None:
+    def __init__(self, settings: ModelSettings, paces: PaceStore | None = None) -> None:
+        self._paces = paces or LocalPaces()
         self._stated_price = settings.stated_price
         self._servers: dict[tuple[str, SecretStr | None], Server] = {}
         self._slots: dict[tuple[str, str], asyncio.Semaphore] = {}
@@ -198,8 +225,13 @@ class Models:
         url, key = config.base_url, config.api_key
         server = self._servers.setdefault((url, key), Server(url, key))
         slots = self._slots.setdefault((url, config.variable("concurrency")), asyncio.Semaphore(config.concurrency))
-        self._endpoints.append(Endpoint(config, server, slots, self._stated_price))
+        self._endpoints.append(Endpoint(config, server, slots, self._paces, self._stated_price))
         return self._endpoints[-1]
+
+
+def _pace_name(config: ModelConfig) -> str:
+    key = config.api_key.get_secret_value() if config.api_key else ""
+    return "model:" + sha256(repr((config.base_url, key, config.model)).encode()).hexdigest()[:24]
 
 
 @cache
@@ -207,12 +239,15 @@ def list_price(model: str, base_url: str) -> Price | None:
     """What that endpoint charges; for a gateway or another unknown one, what the model's maker does."""
     from genai_prices import Usage, calc_price
 
-    sample = Usage(input_tokens=PRICE_SAMPLE_TOKENS, output_tokens=PRICE_SAMPLE_TOKENS)
-    per_million = 1_000_000 // PRICE_SAMPLE_TOKENS
+    def per_million(url: str | None, *kinds: str) -> float:
+        cost = calc_price(Usage(**dict.fromkeys(kinds, PRICE_SAMPLE_TOKENS)), model, provider_api_url=url)
+        return float(cost.total_price * 1_000_000 / PRICE_SAMPLE_TOKENS)
+
     for url in (base_url, None):
         with suppress(LookupError):
-            cost = calc_price(sample, model, provider_api_url=url)
+            plain = per_million(url, "input_tokens"), per_million(url, "output_tokens")
+            cached = (per_million(url, "input_tokens", kind) for kind in ("cache_read_tokens", "cache_write_tokens"))
             # An entry with no prices comes out as zero, which would pass for free.
-            if cost.total_price or model.endswith(":free"):
-                return Price(float(cost.input_price * per_million), float(cost.output_price * per_million))
+            if any(plain) or model.endswith(":free"):
+                return Price(*plain, *cached)
     return None

@@ -12,7 +12,7 @@ from app.analysts.client.wire import Completion, Request
 
 R = TypeVar("R")
 
-HEADROOM_TOKENS = 400
+HEADROOM_TOKENS = 100
 SMALLEST_WINDOW = 1024
 TOKENS_FOR_AN_ENTRY = 200  # of a list, with the lists inside it
 LAST_RESORT_CHARS = 120
@@ -64,7 +64,9 @@ class Exchange(ABC, Generic[R]):
     def _parts(self, system: str, parameters: dict[str, Any], schema: str = "") -> PromptParts:
         call, dialect = self.call, self._dialect
         needed = max(call.output_tokens + dialect.usual_thinking, self._cut_at) * 5 // 4
-        wanted = max(2 * call.output_tokens + HEADROOM_TOKENS + dialect.room_to_think, 3 * self._cut_at, needed)
+        # Providers count the limit against their quota, whatever is written.
+        usual = call.output_tokens * 5 // 4 + HEADROOM_TOKENS + dialect.spare_tokens(call.step)
+        wanted = max(usual, 3 * self._cut_at, needed)
         return PromptParts(
             system=system,
             head=call.head,
@@ -182,7 +184,7 @@ class TextExchange(Exchange[Written]):
             await self._on_text(prose)
 
     async def read(self, completion: Completion, prompt: Prompt) -> Written:
-        self._dialect.delivery.worked(self._delivery if completion.was_streamed else Delivery.WHOLE)
+        self._dialect.delivery.worked(Delivery.WHOLE if completion.came_whole else self._delivery)
         text = read_prose(completion.text)
         if not text:
             raise Unfinished if completion.is_cut_off else WrongReply("it was empty")

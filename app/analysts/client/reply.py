@@ -47,14 +47,14 @@ class Unfinished(WrongReply):
         super().__init__("it was cut off")
 
 
-def holds_reasoning(text: str) -> bool:
-    return _LEADING_THOUGHT.match(text) is not None
+def reasoning_in(text: str) -> str:
+    thought = _LEADING_THOUGHT.match(text)
+    return thought[0] if thought else ""
 
 
 def read_prose(text: str) -> str:
     """The text after any reasoning. Tags further on stay, since a report may well speak of them."""
-    thought = _LEADING_THOUGHT.match(text)
-    prose = text[thought.end() if thought else 0 :].lstrip()
+    prose = text.removeprefix(reasoning_in(text)).lstrip()
     return "" if _HALF_A_TAG.fullmatch(prose) else prose
 
 

@@ -8,7 +8,7 @@ from app.api import examples
 from app.api.parameters import CurrentService, Id, IdempotencyKey, Tenant
 from app.api.problems import problems
 from app.api.waiting import MAX_WAIT_SECONDS, while_open
-from app.domain.request import Reply, ResearchRequest
+from app.domain.request import Reply, ResearchRequest, Retry
 from app.domain.thread import Message, Thread
 
 router = APIRouter(tags=["Threads"])
@@ -69,10 +69,10 @@ async def cancel_thread(thread_id: Id, service: CurrentService, tenant: Tenant) 
     return await service.threads.cancel(tenant, thread_id)
 
 
-@router.post("/threads/{thread_id}/retry", status_code=202, responses=problems(404, 409))
-async def retry_thread(thread_id: Id, service: CurrentService, tenant: Tenant) -> Thread:
-    """Continue a failed or cancelled run from its checkpoint."""
-    return await service.threads.retry(tenant, thread_id)
+@router.post("/threads/{thread_id}/retry", status_code=202, responses=problems(404, 409, 413))
+async def retry_thread(thread_id: Id, service: CurrentService, tenant: Tenant, body: Retry | None = None) -> Thread:
+    """Continue a failed or cancelled run from its checkpoint, or finish an incomplete one."""
+    return await service.threads.retry(tenant, thread_id, body.budget if body else None)
 
 
 @router.delete("/threads/{thread_id}", status_code=204, responses=problems(404))

@@ -13,6 +13,7 @@ from app.cli.ask.narration import activity, spending
 from app.cli.terminal import one_line
 from app.domain import events
 from app.domain.usage import Usage
+from app.domain.waiting import Waiting
 
 
 @dataclass
@@ -48,6 +49,8 @@ class Board:
     def apply(self, event: events.Event) -> None:
         self._files, self._latest = None, activity(event) or self._latest
         match event:
+            case events.StatusEvent(waiting=Waiting() as waiting):
+                self._doing, self._latest = f"Waiting for {one_line(waiting.service)}", waiting.message
             case events.StatusEvent():
                 self._doing = ("queued" if event.status == "queued" else event.phase).capitalize()
             case events.UsageEvent():

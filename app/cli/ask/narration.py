@@ -12,6 +12,7 @@ from app.domain.report import Report
 from app.domain.request import ResearchRequest
 from app.domain.thread import Thread
 from app.domain.usage import Usage
+from app.domain.waiting import Waiting
 
 NO_MODEL = "none, so the report is a digest of quotes (set OPENAI_API_KEY, or OPENAI_BASE_URL and RESEARCH_MODEL)"
 
@@ -24,6 +25,7 @@ class Line(NamedTuple):
 class Narrator:
     def __init__(self) -> None:
         self._phase = ""
+        self._waiting: Waiting | None = None
         self._said: list[str] = []
         self._found: set[str] = set()
 
@@ -35,6 +37,9 @@ class Narrator:
                 if event.source_id in self._found:
                     return None
                 self._found.add(event.source_id)
+            case events.StatusEvent(waiting=Waiting() as waiting) if _is_news(waiting, self._waiting):
+                self._waiting = waiting
+                return Line(_waiting_for(waiting), lasting=waiting.until is not None)
             case events.StatusEvent(status="running") if event.phase != self._phase:
                 self._phase = event.phase
                 # The last thing said before planning is what was understood, which may be just the question.
@@ -45,6 +50,15 @@ class Narrator:
                 numbered = (f"  {n}. {one_line(each.question)}" for n, each in enumerate(event.sub_questions, 1))
                 return Line("\n".join(["Plan:", *numbered]))
         return Line(f"  {one_line(text)}") if (text := activity(event)) else None
+
+
+def _is_news(waiting: Waiting, last: Waiting | None) -> bool:
+    return last is None or (waiting.service, waiting.until) != (last.service, last.until)
+
+
+def _waiting_for(waiting: Waiting) -> str:
+    until = f", until {waiting.until.astimezone():%H:%M} at the latest" if waiting.until else ""
+    return one_line(f"Waiting for {waiting.service}{until}: {waiting.message}")
 
 
 def activity(event: events.Event) -> str | None:

@@ -15,6 +15,7 @@ from pydantic import AliasChoices, AliasPath, BaseModel, Field, SecretStr, Valid
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
 
 from app.domain.errors import ProviderError
+from app.domain.waiting import ProviderDown, Reason, current_run
 from app.net import retry_after, tls_context
 from app.pace import LONGEST_HOLD_SECONDS, Pace, PaceStore, Turn
 from app.providers.identity import user_agent
@@ -55,6 +56,10 @@ class Throttled(Transient):
     """The service is well, and was asked too often."""
 
 
+class _Unanswered(Transient):
+    """From a service that has never answered, this means a wrong address rather than an outage."""
+
+
 class _ErrorBody(BaseModel):
     reason: str = Field(validation_alias=AliasChoices(AliasPath("detail", "error"), "error", "detail", "message"))
 
@@ -70,6 +75,7 @@ class Endpoint:
         self._keys = [key] if key else []
         self._slots = asyncio.Semaphore(profile.concurrency)
         self._pace = Pace(paces, f"search:{profile.label}", profile.label, profile.seconds_between_calls)
+        self._answered_one_sent_at = 0.0
         self._resting: tuple[float, str] = (0, "")  # until when, and why
         self._user_agent = user_agent(settings.contact)
 
@@ -95,10 +101,23 @@ class Endpoint:
 
     async def call(self, request: Callable[[], Awaitable[T]]) -> T:
         """`request` asks once and parses the reply, raising ValueError if it is not what the service documents."""
+        failed_at: list[float] = []
         retrying = AsyncRetrying(
-            retry=retry_if_exception_type(Transient), stop=self._is_hopeless, wait=_backoff, reraise=True
+            retry=retry_if_exception_type(Transient),
+            stop=self._is_hopeless,
+            wait=_backoff,
+            sleep=self._pause,
+            after=lambda _: failed_at.append(time.monotonic()),
+            reraise=True,
         )
-        return await retrying(self._attempt, request)
+        try:
+            return await retrying(self._attempt, request)
+        except Transient as error:
+            is_own = self._answered_one_sent_at > failed_at[0] and not isinstance(error, Throttled)
+            if is_own or (isinstance(error, _Unanswered) and not self._pace.has_answered):
+                raise
+            reason: Reason = "rate_limit" if isinstance(error, Throttled) else "outage"
+            raise ProviderDown(error.message, reason, error.wait or None) from None
 
     def refusal(self, status: int, reason: str = "", wait: float = 0) -> ProviderError:
         profile = self._profile
@@ -135,12 +154,12 @@ class Endpoint:
             async with self._turn(), asyncio.timeout(self._timeout):
                 return await request()
         except TimeoutError:
-            raise Transient(f"{label} did not answer within {self._timeout:g} s (RESEARCH_SEARCH_TIMEOUT).") from None
+            raise _Unanswered(f"{label} did not answer within {self._timeout:g} s (RESEARCH_SEARCH_TIMEOUT).") from None
         except (httpx.HTTPError, httpx.InvalidURL, OSError) as error:
             cause = quotable(str(error) or type(error).__name__, self._keys)
-            raise Transient(f"{label} could not be reached ({cause}); {check} and the network.") from None
+            raise _Unanswered(f"{label} could not be reached ({cause}); {check} and the network.") from None
         except ValueError:
-            raise Transient(f"{label} answered with something other than search results; {check}.") from None
+            raise _Unanswered(f"{label} answered with something other than search results; {check}.") from None
 
     @asynccontextmanager
     async def _turn(self) -> AsyncIterator[None]:
@@ -150,6 +169,7 @@ class Endpoint:
         async with self._slots:
             if is_delayed:  # turns that waited for a slow call would otherwise be used all at once
                 turn = await self._take_turn()
+            sent_at = time.monotonic()
             try:
                 yield
             except Throttled as error:
@@ -159,6 +179,12 @@ class Endpoint:
                 self._pace.hold(error.wait)
                 raise
             self._pace.answered(turn, {})
+            self._answered_one_sent_at = max(self._answered_one_sent_at, sent_at)
+
+    async def _pause(self, seconds: float) -> None:
+        label = self._profile.label
+        async with current_run.get().waiting(label, "outage", f"{label} is about to be tried again."):
+            await asyncio.sleep(seconds)
 
     async def _take_turn(self) -> Turn:
         self._check_rested()

@@ -104,11 +104,11 @@ async def test_a_refused_parameter_is_dropped_or_renamed_for_good(connect, refus
 
 
 async def test_the_models_own_output_limit_is_learned(caller):
-    message = "max_tokens is too large: 6400. This model supports at most 4096 completion tokens."
+    message = "max_tokens is too large: 5100. This model supports at most 4096 completion tokens."
     caller.refuse(400, message, match=lambda call: call.request["max_tokens"] > 4096)
-    await caller.ask(output_tokens=3000)
-    await caller.ask(output_tokens=3000)
-    assert [request["max_tokens"] for request in caller.requests] == [6400, 4096, 4096]
+    await caller.ask(output_tokens=4000)
+    await caller.ask(output_tokens=4000)
+    assert [request["max_tokens"] for request in caller.requests] == [5100, 4096, 4096]
 
 
 async def test_a_model_with_no_system_role_gets_one_message(caller):

@@ -66,7 +66,8 @@ def test_a_wrong_value_is_named(monkeypatch, name, value):
 def test_a_stated_price_is_for_the_shared_model_and_for_unknown_ones():
     roles = {"writer": {"model": "gpt-4.1"}, "reader": {"model": "home-made"}}
     models = Models(load_settings(model="gpt-4.1-mini", input_price=0, output_price=0, **roles))
-    assert [models.price(role) for role in ("planner", "writer", "reader")] == [Price(0, 0), Price(2, 8), Price(0, 0)]
+    listed = Price(2, 8, cache_read=0.5, cache_write=2)
+    assert [models.price(role) for role in ("planner", "writer", "reader")] == [Price(0, 0), listed, Price(0, 0)]
 
 
 async def test_a_key_never_goes_to_another_roles_endpoint(connect, standin, monkeypatch):

@@ -108,5 +108,5 @@ async def test_a_call_that_waited_for_budget_is_sized_again_for_what_is_left(con
 
 async def test_the_output_limit_sent_is_what_the_dollars_can_pay_for(connect):
     caller = connect(input_price=0, output_price=1000, budget={"max_cost_usd": 0.5}, extra_body={"max_tokens": 9999})
-    await caller.ask()
+    await caller.ask(output_tokens=380)
     assert caller.requests[0]["max_tokens"] == 500
