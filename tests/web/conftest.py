@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from evals.standin import StandIn
 from tests.serving import Server
 
 QUIET = [
@@ -17,17 +18,47 @@ QUIET = [
 expect.set_options(timeout=30_000)
 
 
-# For a module, not the session: Playwright holds an event loop, and async tests could not start theirs.
-@pytest.fixture(scope="module")
+# For the package, not the session: Playwright holds an event loop, and async tests could not start theirs.
+@pytest.fixture(scope="package")
 def browser(chromium):
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium, args=QUIET) as launched:
         yield launched
 
 
-@pytest.fixture(scope="module")
-def server(deploy, shared_standin):
-    with deploy("embedded", shared_standin) as deployment, Server(deployment.settings()) as served:
-        yield served
+@pytest.fixture(scope="package")
+def _served(deploy):
+    with (
+        StandIn() as standin,
+        deploy("embedded", standin) as deployment,
+        Server(deployment.settings(rate_limit=0)) as server,
+    ):
+        yield server, standin
+
+
+@pytest.fixture(scope="package")
+def server(_served):
+    return _served[0]
+
+
+@pytest.fixture
+def outside(_served):
+    """The server's model and search."""
+    yield _served[1]
+    _served[1].clear_rules()
+
+
+@pytest.fixture(scope="package")
+def api(_served):
+    with _served[0].client() as client:
+        yield client
+
+
+@pytest.fixture(scope="package")
+def finished(api):
+    """The path of a thread that has its report, for tests that only read."""
+    path = api.start()
+    assert api.settled(path)["status"] == "completed"
+    return path
 
 
 @pytest.fixture
@@ -35,10 +66,9 @@ def page(browser, server):
     """Every test also holds that no script fails, the policy is kept, and no other host is asked."""
     faults, urls = [], []
     with browser.new_context(base_url=server.url, reduced_motion="reduce") as context:
-        opened = context.new_page()
-        opened.on("pageerror", lambda error: faults.append(error.message))
-        opened.on("console", lambda message: "Security Policy" in message.text and faults.append(message.text))
-        opened.on("request", lambda request: urls.append(request.url))
-        yield opened
+        context.on("weberror", lambda error: faults.append(error.error.message))
+        context.on("console", lambda message: "Security Policy" in message.text and faults.append(message.text))
+        context.on("request", lambda request: urls.append(request.url))
+        yield context.new_page()
     assert faults == []
     assert [url for url in urls if not url.startswith((server.url, "data:", "blob:"))] == []

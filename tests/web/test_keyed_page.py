@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.serving import Server
+from tests.web.browsing import drop
 
 KEY = "a-key-that-is-only-for-these-tests"
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -11,11 +12,6 @@ ANSWER = "灯塔的灯光每十二秒闪烁一次"
 NOTES = "\n\n".join(
     [f"# 港口 {MARKUP}", *["🌊🚢𠮷 渔船在清晨出海，傍晚带着鱼回来。" * 30] * 4, f"# 灯塔\n\n{ANSWER} {MARKUP}。"]
 )
-DROP = """files => {
-    const dataTransfer = new DataTransfer();
-    for (const [name, text] of files) dataTransfer.items.add(new File([text], name));
-    document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
-}"""
 
 
 @pytest.fixture(scope="module")
@@ -47,9 +43,9 @@ def test_a_key_is_asked_for_and_never_reaches_a_url(page):
 def test_a_dropped_document_is_cited_and_its_quote_is_highlighted_after_emoji(page, server):
     page.goto("/")
     enter_key(page, KEY)
+    drop(page, broken_pdf="not a PDF", notes_md=NOTES)
     page.get_by_label("web", exact=True).uncheck()
-    page.evaluate(DROP, [["broken.pdf", "not a PDF"], ["notes.md", NOTES]])
-    expect(page.locator("#uploads li .problem")).to_contain_text("broken.pdf")
+    expect(page.locator("#collections small.problem")).to_contain_text("broken.pdf")
     expect(page.get_by_role("checkbox", name="uploads")).to_be_checked()
     page.get_by_label("Question").fill(f"灯塔的灯光多久闪烁一次？{MARKUP}")
     page.get_by_role("button", name="Research").click()
@@ -60,7 +56,7 @@ def test_a_dropped_document_is_cited_and_its_quote_is_highlighted_after_emoji(pa
     page.mouse.move(0, 0)
     expect(page.get_by_role("tooltip")).to_be_hidden()
     citation.focus()
-    quote = page.get_by_role("tooltip").locator("blockquote").first.text_content()
+    quote = page.get_by_role("tooltip").locator("blockquote > *").first.text_content()
     page.keyboard.press("Enter")
     expect(page.locator("mark").first).to_be_in_viewport()
     assert page.locator("mark").first.text_content() == quote

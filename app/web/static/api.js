@@ -3,10 +3,10 @@
 import { askForKey, storedKey } from "./key.js";
 
 export class ApiError extends Error {
-  /** `status` is 0 when the server gave no answer. */
-  constructor(message, status) {
+  /** `status` is 0 when the server gave no answer. `field` names the form's control that is at fault, if one is. */
+  constructor(message, status, { code, field } = {}) {
     super(message);
-    this.status = status;
+    Object.assign(this, { status, code, field });
   }
 
   get isPassing() {
@@ -14,7 +14,7 @@ export class ApiError extends Error {
   }
 }
 
-export async function request(path, { headers, ...options } = {}) {
+export async function request(path, { headers, asksForKey = true, ...options } = {}) {
   const key = storedKey();
   const authorization = key ? { Authorization: `Bearer ${key}` } : {};
   const response = await fetch(path, { ...options, headers: { ...headers, ...authorization } }).catch(() => {
@@ -22,19 +22,47 @@ export async function request(path, { headers, ...options } = {}) {
   });
   if (response.ok) return response;
   const problem = await response.json().catch(() => ({}));
-  if (response.status === 401) askForKey(key ? problem.detail : "");
-  throw new ApiError(problem.detail ?? `The server answered ${response.status}.`, response.status);
+  if (response.status === 401 && asksForKey) askForKey(key ? problem.detail : "");
+  const { message, field } = inPlainWords(problem);
+  throw new ApiError(message ?? `The server answered ${response.status}.`, response.status, {
+    code: problem.code,
+    field,
+  });
 }
 
-export async function get(path) {
-  return (await request(path)).json();
+export async function get(path, options) {
+  return (await request(path, options)).json();
 }
 
-export async function post(path, body) {
-  const json = body && { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } };
+export async function post(path, body, headers = {}) {
+  const json = body && { body: JSON.stringify(body), headers: { ...headers, "Content-Type": "application/json" } };
   return (await request(path, { method: "POST", ...json })).json();
+}
+
+/** If the answer is lost, sending the same again, even after a reload, gives the run that the first one started. */
+export async function postOnce(path, body) {
+  const name = `unanswered:${path}`;
+  const sent = JSON.stringify(body);
+  const earlier = JSON.parse(sessionStorage.getItem(name));
+  const key = earlier?.sent === sent ? earlier.key : crypto.getRandomValues(new Uint32Array(4)).join("-");
+  sessionStorage.setItem(name, JSON.stringify({ sent, key }));
+  const answer = await post(path, body, { "Idempotency-Key": key });
+  sessionStorage.removeItem(name);
+  return answer;
 }
 
 export function threadPath(id) {
   return `threads/${encodeURIComponent(id)}`;
+}
+
+/** The API names a field in `errors`, or in backticks at the start of its `detail`. The page shows it beside that. */
+function inPlainWords({ detail, errors }) {
+  const [, named, rest] = /^`([\w.]+)` (.*)/s.exec(detail ?? "") ?? [];
+  const [path, message] = errors ? [errors[0].field, errors[0].message] : [named, named ? `This ${rest}` : detail];
+  const sentence = message
+    ?.replace(/^(String|Input|List|Value) should/, "This should")
+    .replace(/^must /, "This must ")
+    .replace(/`(?:budget\.max_)?([^`]*)`/g, "$1")
+    .replace(/(?<=[\p{L}\p{N})])$/u, ".");
+  return { message: sentence, field: path?.split(".").at(-1) };
 }

@@ -1,50 +1,73 @@
 // The form that starts a thread.
 
-import { get, post } from "./api.js";
-import { attempt, fill, h } from "./dom.js";
+import { attempt, FieldError } from "./actions.js";
+import { get, postOnce } from "./api.js";
+import { budgetFields, budgetOf } from "./budget.js";
+import { Documents } from "./documents.js";
+import { fill, h } from "./dom.js";
 import { threadLink } from "./links.js";
-import { keepDraft, submitOnEnter } from "./typing.js";
-import { acceptUploads } from "./uploads.js";
+import { keepForm, submitOnEnter } from "./typing.js";
 
 export async function showAsk(main) {
-  const info = await get("info");
+  const [info, { collections }] = await Promise.all([get("info"), get("collections")]);
   fill(main, document.querySelector("#ask").content.cloneNode(true));
   const form = main.querySelector("form");
-  const providers = form.querySelector("#providers");
   // A default reads "web (tavily)", and its name is the first word.
   const defaults = info.default_providers.map((description) => description.split(" ")[0]);
+  const services = info.providers.filter((name) => !collections.includes(name));
 
   fill(form.querySelector("#setup"), setup(info));
   fill(
-    providers,
-    info.providers.map((name) => providerChoice(name, defaults.includes(name))),
+    form.querySelector("#providers"),
+    services.map((name) => providerChoice(name, defaults.includes(name))),
   );
-  const uploaded = acceptUploads(form.querySelector("#uploads"), info, (name) => choose(providers, name));
-  const forgetDraft = keepDraft(form.elements.query, "query");
-  const start = attempt(form.querySelector(".problem"), async () => {
-    await uploaded();
-    const thread = await post("research", requestOf(form));
-    forgetDraft();
+  form.querySelector("#budget").append(budgetFields());
+  const save = keepForm(form, "ask");
+  const documents = new Documents(form.querySelector("#documents"), collections, info.limits, () => summarise());
+  const summarise = () => {
+    const places = [...new FormData(form).getAll("providers"), ...documents.describe()];
+    fill(form.querySelector("#documents summary small"), places.join(" · ") || "nothing is ticked");
+    fill(form.querySelector("#options summary small"), changedOptions(form).join(" · "));
+  };
+  const start = attempt(form.querySelector("#refusal"), async () => {
+    if (!form.elements.query.value.trim()) throw new FieldError("query", "Type a question first.");
+    const thread = await postOnce("research", requestOf(form, await documents.chosen()));
+    form.elements.query.value = "";
+    save();
     location.assign(threadLink(thread.thread_id));
   });
   form.addEventListener("submit", start);
+  form.addEventListener("input", summarise);
+  summarise();
   submitOnEnter(form.elements.query);
   form.elements.query.focus();
+  documents.openIfLinked();
 }
 
-function requestOf(form) {
+function requestOf(form, { collections, files }) {
   const fields = new FormData(form);
-  if (!fields.has("providers")) throw new Error("Choose at least one provider to search, or add a document.");
-  const ceilings = [...form.querySelectorAll("#budget input")].filter((input) => input.value);
+  const providers = [...fields.getAll("providers"), ...collections];
+  if (!providers.length) throw new Error("Tick at least one provider, or add a document.");
   return {
     query: fields.get("query"),
     depth: fields.get("depth"),
     language: fields.get("language").trim() || null,
-    providers: fields.getAll("providers"),
+    providers,
+    ...(files && { documents: files }),
     clarify: fields.has("clarify"),
     approve: fields.getAll("approve"),
-    budget: Object.fromEntries(ceilings.map((input) => [input.name, input.valueAsNumber])),
+    budget: budgetOf(form),
   };
+}
+
+/** Options outlast a question and are folded away, so any that is not the default is named on the fold. */
+function changedOptions(form) {
+  return [...form.querySelectorAll("#options input")].flatMap((input) => {
+    if (input.type === "checkbox") return input.checked === input.defaultChecked ? [] : input.dataset.changed;
+    if (input.type === "number")
+      return input.value ? `${input.value} ${input.labels[0].textContent.toLowerCase()}` : [];
+    return input.value.trim() || [];
+  });
 }
 
 function setup({ analyst, models, default_providers }) {
@@ -65,16 +88,6 @@ function setup({ analyst, models, default_providers }) {
 }
 
 function providerChoice(name, checked) {
-  return h(
-    "label",
-    { class: "choice" },
-    h("input", { type: "checkbox", name: "providers", value: name, checked }),
-    name,
-  );
-}
-
-function choose(providers, name) {
-  const box = [...providers.querySelectorAll("input")].find((input) => input.value === name);
-  if (box) box.checked = true;
-  else providers.append(providerChoice(name, true));
+  const box = h("input", { type: "checkbox", name: "providers", value: name, checked });
+  return h("label", { class: "choice" }, box, name);
 }

@@ -2,6 +2,7 @@
 
 import { fill, h } from "./dom.js";
 import { openSource } from "./source.js";
+import { structured } from "./structure.js";
 import { site } from "./words.js";
 
 const MARGIN = 8;
@@ -36,7 +37,14 @@ function show(link, source, quotes) {
   fill(
     card,
     h("p", {}, h("b", { dir: "auto" }, source.title), h("small", {}, site(source.url))),
-    quotes.map(({ quote, page }) => h("blockquote", { dir: "auto" }, quote, page && h("small", {}, `p. ${page}`))),
+    quotes.map(({ quote, page, section }) => [
+      h(
+        "blockquote",
+        { dir: "auto" },
+        structured(quote, (start, end) => quote.slice(start, end), { below: 3 }),
+      ),
+      (page || section) && h("small", { dir: "auto" }, page ? `p. ${page}` : section),
+    ]),
   );
   card.hidden = false;
   place();

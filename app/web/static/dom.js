@@ -11,7 +11,9 @@ export function h(tag, attributes = {}, ...children) {
 }
 
 export function fill(element, ...children) {
-  element.replaceChildren(...children.flat(Infinity).filter(isPresent));
+  // One at a time, since a long document has more parts than a call may have arguments.
+  element.replaceChildren();
+  for (const child of children.flat(Infinity).filter(isPresent)) element.append(child);
   return element;
 }
 
@@ -24,32 +26,6 @@ export function region(element, draw) {
     drawn = state;
   };
   return { element, show };
-}
-
-/** A place for the reason why an action failed. */
-export function problemLine() {
-  return h("p", { class: "problem", role: "alert" });
-}
-
-/** A listener that runs `action` once at a time, and says in `problem` why it failed. */
-export function attempt(problem, action) {
-  let busy = false;
-  return async (event) => {
-    event.preventDefault();
-    if (busy) return;
-    const control = event.submitter ?? event.currentTarget;
-    busy = true;
-    problem.textContent = "";
-    control.setAttribute("aria-busy", "true");
-    try {
-      await action(event);
-    } catch (error) {
-      problem.textContent = error.message;
-    } finally {
-      busy = false;
-      control.removeAttribute("aria-busy");
-    }
-  };
 }
 
 /** Only a web address becomes a link. */

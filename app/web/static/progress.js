@@ -3,7 +3,7 @@
 import { h, region } from "./dom.js";
 import { hasReport, isWorking } from "./runs.js";
 import { openSource } from "./source.js";
-import { count, site } from "./words.js";
+import { count, moment, site } from "./words.js";
 
 const PHASES = {
   scoping: "Scope",
@@ -24,12 +24,12 @@ export function progressView(threadId) {
   let wasFolded;
 
   function show(run) {
-    phases.show(isWorking(run) && { status: run.status, phase: run.phase });
+    phases.show(isWorking(run) && { status: run.status, phase: run.phase, waiting: run.waiting });
     trail.hidden = !run.plan.length || run.pending?.kind === "plan";
     const sources = new Set(run.steps.map((step) => step.source_id).filter(Boolean));
     summary.show({ subQuestions: run.plan.length, sources: sources.size });
     // It folds away once there is something better to read, and otherwise stays as the reader left it.
-    const isFolded = hasReport(run) || Object.keys(run.sections).length > 0;
+    const isFolded = hasReport(run) || Boolean(run.draft);
     if (isFolded !== wasFolded) trail.open = !isFolded;
     wasFolded = isFolded;
     for (const item of items.splice(run.plan.length)) item.element.remove();
@@ -48,12 +48,27 @@ export function coverageMeter(score) {
   return h("small", { class: "coverage" }, meter, `${Math.round(score * 100)}% covered`);
 }
 
-function drawPhases({ status, phase }) {
+function drawPhases({ status, phase, waiting }) {
   const steps = Object.entries(PHASES).map(([name, text]) =>
     h("li", { "aria-current": name === phase && "step" }, text),
   );
-  const waiting = WAITING[status] ?? WAITING[phase];
-  return [h("ol", { class: "phases" }, steps), waiting && h("p", { class: "waiting" }, waiting)];
+  const note = WAITING[status] ?? WAITING[phase];
+  return [
+    h("ol", { class: "phases" }, steps),
+    waiting ? drawWait(waiting) : note && h("p", { class: "waiting" }, note),
+  ];
+}
+
+function drawWait({ service, reason, message, until }) {
+  const heading = `Waiting for ${service}, which ${reason === "outage" ? "is down" : "is limiting requests"}.`;
+  const advice = `The run goes on by itself${until ? `, and waits until ${moment(until)} at the latest` : ""}.`;
+  return h(
+    "div",
+    { class: "notice caution", role: "status" },
+    h("b", {}, heading),
+    h("p", {}, message),
+    h("p", {}, advice),
+  );
 }
 
 function drawSummary({ subQuestions, sources }) {

@@ -1,76 +1,81 @@
 // The forms that steer a thread: an answer, a plan to edit, findings to approve, and a follow-up.
 
-import { attempt, h, problemLine } from "./dom.js";
-import { shownRun, threadLink } from "./links.js";
+import { attempt, button, FieldError, problemLine } from "./actions.js";
+import { fill, h } from "./dom.js";
 import { coverageMeter } from "./progress.js";
-import { keepDraft, submitOnEnter } from "./typing.js";
+import { keepForm, submitOnEnter } from "./typing.js";
 import { count } from "./words.js";
 
 const MAX_SUB_QUESTIONS = 20;
 const FORMS = { clarification: clarificationForm, plan: planForm, findings: findingsForm };
+const SPENT = { budget: "The budget is spent", deadline: "The time allowed is used up" };
 
-export function drawPending(pending, send) {
+export function drawPending({ pending, stopReason }, send) {
   const reply = (fields) => send({ ...fields, in_reply_to: pending.id });
   const card = h(
     "section",
     { class: "pending", tabindex: -1 },
     h("h2", { dir: "auto" }, pending.question),
-    FORMS[pending.kind](pending, reply),
+    FORMS[pending.kind](pending, reply, stopReason),
   );
   queueMicrotask(() => (pending.kind === "clarification" ? card.querySelector("textarea") : card).focus());
   return card;
 }
 
-export function drawFollowUp(threadId, send) {
-  const ask = async (content) => {
-    await send({ content });
-    scrollTo(0, 0);
-  };
+export function drawFollowUp(threadId, runId, send) {
   const placeholder = "Go deeper, narrow it down, or put it another way";
-  const onSent = () => shownRun && location.assign(threadLink(threadId));
-  return messageForm({ label: "Follow up", button: "Send", placeholder, draft: threadId, onSent }, ask);
+  const options = { label: "Follow up", submit: "Send", placeholder, draft: threadId };
+  return messageForm(options, (fields) => send({ ...fields, in_reply_to: runId }));
 }
 
 function clarificationForm(pending, reply) {
-  const options = { label: "Your answer", button: "Send", style: "primary", draft: pending.id };
-  return messageForm(options, (content) => reply({ content }));
+  return messageForm({ label: "Your answer", submit: "Send", style: "primary", draft: pending.id }, reply);
 }
 
 function planForm(pending, reply) {
   const planned = pending.plan.sub_questions.map(({ question }) => question);
   const saved = `plan:${pending.id}`;
   const list = h("ol", { class: "plan", oninput: () => save() });
-  const lines = () => [...list.querySelectorAll("textarea")].map((box) => box.value.trim()).filter(Boolean);
+  const boxes = () => [...list.querySelectorAll("textarea:enabled")];
+  const lines = () =>
+    boxes()
+      .map((box) => box.value.trim())
+      .filter(Boolean);
   const save = () => sessionStorage.setItem(saved, JSON.stringify(lines()));
   const edits = () => {
     if (!lines().length) throw new Error("A plan needs at least one sub-question.");
     return JSON.stringify(lines()) === JSON.stringify(planned) ? {} : { sub_questions: lines() };
   };
   const addLine = () => {
-    if (list.children.length >= MAX_SUB_QUESTIONS) throw new Error(`A plan holds at most ${MAX_SUB_QUESTIONS}.`);
+    if (boxes().length >= MAX_SUB_QUESTIONS) throw new Error(`A plan holds at most ${MAX_SUB_QUESTIONS}.`);
     list.appendChild(planLine("", save)).querySelector("textarea").focus();
   };
   list.append(...(JSON.parse(sessionStorage.getItem(saved)) ?? planned).map((text) => planLine(text, save)));
-  const revision = { label: "Or say what to change", button: "Revise", draft: pending.id };
+  const problem = problemLine();
+  const revision = { label: "Or say what to change", submit: "Revise", draft: pending.id, canApprove: true };
   return [
     list,
-    actions({ Approve: () => reply({ ...edits(), approve: true }), "Add a sub-question": addLine }),
-    messageForm(revision, (content) => reply({ ...edits(), content })),
+    button("Add a sub-question", "quiet", problem, addLine),
+    problem,
+    messageForm(revision, (fields) => reply({ ...edits(), ...fields })),
   ];
 }
 
-function planLine(text, onRemoved) {
-  const onclick = () => {
-    line.closest(".pending").focus();
-    line.remove();
-    onRemoved();
-  };
+/** A removed line keeps its place, so that it can be brought back and nothing moves under the pointer. */
+function planLine(text, onChange) {
   const box = h("textarea", { rows: 1, dir: "auto", "aria-label": "Sub-question" }, text);
-  const line = h("li", {}, box, h("button", { type: "button", class: "quiet", onclick }, "Remove"));
+  const toggle = () => {
+    box.disabled = !box.disabled;
+    const next = h("button", { type: "button", class: "quiet", onclick: toggle }, box.disabled ? "Undo" : "Remove");
+    line.lastChild.replaceWith(next);
+    next.focus();
+    onChange();
+  };
+  const line = h("li", {}, box, h("button", { type: "button", class: "quiet", onclick: toggle }, "Remove"));
   return line;
 }
 
-function findingsForm({ id, findings: { coverage, facts, outline } }, reply) {
+function findingsForm({ id, findings: { coverage, facts, outline } }, reply, stopReason) {
   const item = (...children) => h("li", { dir: "auto" }, children);
   const fold = (summary, items) => h("details", { class: "fold" }, h("summary", {}, summary), h("ul", {}, items));
   return [
@@ -88,32 +93,44 @@ function findingsForm({ id, findings: { coverage, facts, outline } }, reply) {
         "Outline",
         outline.map((heading) => item(heading)),
       ),
-    actions({ Approve: () => reply({ approve: true }) }),
-    messageForm({ label: "Or say what is missing", button: "Look further", draft: id }, (content) =>
-      reply({ content }),
-    ),
+    SPENT[stopReason]
+      ? approvalAlone(SPENT[stopReason], reply)
+      : messageForm({ label: "Or say what is missing", submit: "Look further", draft: id, canApprove: true }, reply),
   ];
 }
 
-/** Buttons by their text, the main one first. */
-function actions(byText) {
+function approvalAlone(cause, reply) {
   const problem = problemLine();
-  const buttons = Object.entries(byText).map(([text, action], index) =>
-    h("button", { type: "button", class: index === 0 && "primary", onclick: attempt(problem, action) }, text),
-  );
-  return [h("div", { class: "actions" }, buttons), problem];
+  const advice = "Approve to have the report written from these findings. It can then go on with a larger budget.";
+  return [
+    h("p", { class: "notice caution" }, h("b", {}, `${cause}, so it cannot look further. `), advice),
+    button("Approve", "primary", problem, () => reply({ approve: true })),
+    problem,
+  ];
 }
 
-function messageForm({ label, button, style, placeholder, draft, onSent }, send) {
+/** Where it `canApprove`, an approval takes what was typed along. */
+function messageForm({ label, submit, style, placeholder, draft, canApprove }, send) {
   const problem = problemLine();
-  const box = h("textarea", { id: "message", rows: 1, dir: "auto", required: true, placeholder });
-  const forgetDraft = keepDraft(box, draft);
-  const onsubmit = attempt(problem, async () => {
-    await send(box.value);
-    forgetDraft();
-    onSent?.();
-  });
+  const box = h("textarea", { id: "message", name: "content", rows: 1, dir: "auto", placeholder });
+  const sendWith = async (fields) => {
+    const content = box.value.trim();
+    if (!content && !fields.approve) throw new FieldError(box.name, "Type a few words first.");
+    await send({ ...fields, ...(content && { content }) });
+    box.value = "";
+    save();
+  };
+  const approve = canApprove && button("Approve", "primary approve", problem, () => sendWith({ approve: true }));
+  const form = h(
+    "form",
+    { class: "message", onsubmit: attempt(problem, () => sendWith({})) },
+    [approve, h("label", { for: box.id }, label), box],
+    [h("button", { type: "submit", class: style }, submit), problem],
+  );
+  const save = keepForm(form, draft);
+  const nameApproval = () => approve && fill(approve, box.value.trim() ? "Approve, with your note" : "Approve");
+  box.addEventListener("input", nameApproval);
+  nameApproval();
   submitOnEnter(box);
-  const submit = h("button", { type: "submit", class: style }, button);
-  return h("form", { class: "message", onsubmit }, h("label", { for: box.id }, label), box, submit, problem);
+  return form;
 }

@@ -1,10 +1,14 @@
-// A finished report. It is the article of the HTML export, so there is one renderer, and it escapes all text.
+// A report: its draft as it is written, and then the article of the HTML export, so there is one renderer for that.
 
+import { button, problemLine } from "./actions.js";
 import { get, request, threadPath } from "./api.js";
 import { wireCitations } from "./citations.js";
-import { attempt, fill, h, problemLine, region } from "./dom.js";
+import { fill, h } from "./dom.js";
+import { hasReport, isWorking } from "./runs.js";
+import { structured } from "./structure.js";
 import { count } from "./words.js";
 
+const MARKUP = /(`[^`]+`|\*\*\S.*?\*\*)/;
 const DOWNLOADS = [
   ["markdown", "Markdown", "md"],
   ["html", "HTML", "html"],
@@ -14,26 +18,62 @@ const DOWNLOADS = [
 ];
 
 export function reportView(threadId) {
-  return region(h("div"), ({ run, query }) => {
-    const holder = h("div", { class: "reading" });
-    load(holder, threadId, query, (format) => `${threadPath(threadId)}/report?${new URLSearchParams({ format, run })}`);
-    return holder;
+  const element = h("div");
+  const note = h("p", { class: "hint draft-note" });
+  const draft = h("div", { class: "report draft" });
+  let shown = { draft: "" };
+
+  function show(run, query) {
+    const version = hasReport(run) && `${run.id} ${run.lastStatusEvent}`;
+    if (version && version !== shown.version) {
+      const pathOf = (format) => `${threadPath(threadId)}/report?${new URLSearchParams({ format, run: run.id })}`;
+      load({ threadId, query, pathOf }, (...parts) => shown.version === version && fill(element, parts));
+      // The draft stays until the report is ready, so that its reader keeps their place.
+      if (!draft.isConnected) fill(element, h("p", { class: "waiting" }, "Setting the report…"));
+    } else if (!version) {
+      if (run.draft !== shown.draft || shown.version) showDraft(draft, run.draft);
+      if (!run.draft) fill(element);
+      else if (!draft.isConnected) fill(element, note, draft);
+      note.textContent = `A draft, not yet checked.${isWorking(run) ? " Its citations come with the check." : ""}`;
+    }
+    shown = { version, draft: run.draft };
+  }
+
+  return { element, show };
+}
+
+/** Blocks that have not changed stay, and with them the reader's selection. */
+function showDraft(element, text) {
+  const words = (start, end, isCode) => (isCode ? text.slice(start, end) : marked(text.slice(start, end)));
+  const blocks = structured(text, words);
+  const changed = blocks.findIndex((block, place) => !block.isEqualNode(element.children[place] ?? null));
+  const kept = changed < 0 ? blocks.length : changed;
+  for (const old of [...element.children].slice(kept)) old.remove();
+  element.append(...blocks.slice(kept));
+}
+
+function marked(text) {
+  return text.split(MARKUP).map((part, place) => {
+    if (place % 2 === 0) return part.replace(/\\([\\`*_[\]|()$])/g, "$1");
+    return part.startsWith("`") ? h("code", {}, part.slice(1, -1)) : h("strong", {}, marked(part.slice(2, -2)));
   });
 }
 
-async function load(holder, threadId, query, pathOf) {
-  fill(holder, h("p", { class: "waiting" }, "Setting the report…"));
+async function load(run, show) {
+  const { threadId, query, pathOf } = run;
   try {
     const [report, html] = await Promise.all([get(pathOf("json")), request(pathOf("html")).then((got) => got.text())]);
     const article = articleOf(html);
     if (report.title === query) article.querySelector("h1").remove(); // it already heads the page
     wireCitations(article, threadId, report);
-    fill(holder, reportBar(report, pathOf), article);
-    document.getElementById(location.hash.slice(1))?.scrollIntoView();
+    show(h("div", { class: "reading" }, reportBar(report, article, pathOf), article));
+    if (location.hash) document.getElementById(location.hash.slice(1))?.scrollIntoView();
   } catch (error) {
-    const onclick = () => load(holder, threadId, query, pathOf);
-    const again = h("button", { type: "button", onclick }, "Load it again");
-    fill(holder, h("p", { class: "problem", role: "alert" }, error.message), again);
+    const problem = h("p", { class: "problem", role: "alert" }, error.message);
+    show(
+      problem,
+      button("Load it again", null, problem, () => load(run, show)),
+    );
   }
 }
 
@@ -45,25 +85,60 @@ function articleOf(html) {
   return article;
 }
 
-function reportBar(report, pathOf) {
+function reportBar(report, article, pathOf) {
   const problem = problemLine();
-  const supported = report.claims.filter((claim) => claim.support === "supported").length;
   const name =
     report.title
       .match(/[\p{L}\p{M}\p{N}]+/gu)
       ?.slice(0, 10)
       .join("-") ?? "report";
-  const buttons = DOWNLOADS.map(([format, text, suffix]) => {
-    const onclick = attempt(problem, () => download(pathOf(format), `${name}.${suffix}`));
-    return h("button", { type: "button", class: "quiet", onclick }, text);
-  });
+  const buttons = DOWNLOADS.map(([format, text, suffix]) =>
+    button(text, "quiet", problem, () => download(pathOf(format), `${name}.${suffix}`)),
+  );
+  const [tally, doubts] = tallyOf(report, article);
   return h(
     "div",
     { class: "report-bar" },
-    h("span", {}, `${supported} of ${count(report.claims.length, "claim")} supported`),
+    tally,
     h("span", { class: "downloads" }, "Download", buttons),
+    doubts,
     problem,
   );
+}
+
+/** How many claims are supported, and a list that leads to each of the others. */
+function tallyOf({ claims, sections }, article) {
+  const supported = claims.filter((claim) => claim.support === "supported").length;
+  const tally = `${supported} of ${count(claims.length, "claim")} supported`;
+  const marks = article.querySelectorAll(".mark");
+  if (!marks.length) return [h("span", {}, tally)];
+  const doubted = sections
+    .flatMap(({ blocks }) => blocks.flatMap(({ sentences }) => sentences))
+    .filter(({ kind, support }) => kind !== "remark" && support !== "supported");
+  const items = doubted.map(({ text, reason }, place) => {
+    const claim = h(
+      "button",
+      { type: "button", dir: "auto", onclick: () => goTo(marks[place]) },
+      marked(text.replaceAll(" | ", " · ")),
+    );
+    return h(
+      "li",
+      {},
+      claim,
+      h("small", { dir: "auto" }, h("b", {}, marks[place].textContent), reason && `: ${reason}`),
+    );
+  });
+  const list = h("ol", { class: "doubts", id: "doubts", hidden: true }, items);
+  const onclick = () => toggle.setAttribute("aria-expanded", String(!list.toggleAttribute("hidden")));
+  const attributes = { type: "button", class: "quiet", "aria-expanded": "false", "aria-controls": list.id, onclick };
+  const toggle = h("button", attributes, `${tally} · see the other ${doubted.length}`);
+  return [toggle, list];
+}
+
+function goTo(mark) {
+  mark.tabIndex = -1;
+  mark.focus({ preventScroll: true });
+  mark.scrollIntoView({ block: "center" });
 }
 
 /** Through fetch, since a plain link could not carry the key. */

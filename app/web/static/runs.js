@@ -5,36 +5,52 @@ export const hasReport = (run) => ["completed", "incomplete"].includes(run.statu
 export const isWorking = (run) => ["queued", "running"].includes(run.status);
 
 const EFFECTS = {
-  status: (run, { status, phase, pending, error }) => Object.assign(run, { status, phase, pending, error }),
+  status: changeStatus,
   message: (run, message) => run.messages.push(message),
   plan: (run, plan) => Object.assign(run, { plan: plan.sub_questions }),
   search: addStep,
   source: addStep,
   reflection: addStep,
-  evaluation: (run, { coverage }) => Object.assign(run, { coverage }),
-  section: (run, section) => Object.assign(run.sections, { [section.index]: section }),
-  warning: (run, warning) => run.warnings.push(warning.message),
+  evaluation: (run, { coverage, stop_reason }) => Object.assign(run, { coverage, stopReason: stop_reason }),
+  draft: (run, { text, offset }) => Object.assign(run, { draft: [...run.draft].slice(0, offset).join("") + text }),
+  warning: (run, warning) => run.warnings.push(warning),
   usage: (run, usage) => Object.assign(run, { usage }),
 };
 
 /** `runs` maps ids to runs, oldest first. */
-export function applyEvent(runs, { name, data }) {
-  if (!runs.has(data.run_id)) runs.set(data.run_id, newRun(data.run_id));
-  EFFECTS[name]?.(runs.get(data.run_id), data, name);
+export function applyEvent(runs, event) {
+  const id = event.data.run_id;
+  if (!runs.has(id)) runs.set(id, newRun(id));
+  EFFECTS[event.name]?.(runs.get(id), event.data, event);
 }
 
-/** From the run's dated messages to `end`, less the time that it waited for the user. */
-export function secondsWorked(messages, end) {
-  const times = messages.map((message) => Date.parse(message.created_at));
-  const waits = times.map((time, index) => (index && messages[index].role === "user" ? time - times[index - 1] : 0));
-  const waited = waits.reduce((sum, wait) => sum + wait, 0);
-  return Math.max(0, Math.round(((end ?? times.at(-1)) - times[0] - waited) / 1000));
+/** Without the time that it was queued, stopped, or waiting for the user or for a service. */
+export function secondsWorked({ workedMs, workingSince }) {
+  return Math.round((workedMs + (workingSince ? Math.max(0, Date.now() - workingSince) : 0)) / 1000);
 }
 
 function newRun(id) {
-  return { id, status: "queued", messages: [], plan: [], steps: [], coverage: [], sections: {}, warnings: [] };
+  return {
+    id,
+    status: "queued",
+    messages: [],
+    plan: [],
+    steps: [],
+    coverage: [],
+    draft: "",
+    warnings: [],
+    workedMs: 0,
+  };
 }
 
-function addStep(run, step, kind) {
-  run.steps.push({ ...step, kind });
+function changeStatus(run, { status, phase, pending, waiting, error, created_at }, event) {
+  const time = Date.parse(created_at);
+  if (hasReport(run)) Object.assign(run, { draft: "", warnings: [] }); // a retry writes it again
+  if (run.workingSince) run.workedMs += time - run.workingSince;
+  run.workingSince = status === "running" && !waiting && time;
+  Object.assign(run, { status, phase, pending, waiting, error, lastStatusEvent: event.id });
+}
+
+function addStep(run, step, event) {
+  run.steps.push({ ...step, kind: event.name });
 }

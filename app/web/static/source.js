@@ -1,60 +1,97 @@
-// The stored text of a source, with the quoted passages highlighted.
+// The stored text of a source, page by page, with the quoted passages highlighted.
 
 import { get, threadPath } from "./api.js";
 import { fill, h, webLink } from "./dom.js";
-import { moment } from "./words.js";
+import { structured } from "./structure.js";
+import { address, moment } from "./words.js";
 
 export async function openSource(threadId, { id, title, url }, quotes = []) {
-  const details = h("p", { class: "hint" });
-  const text = h("div", { class: "stored", tabindex: 0, dir: "auto" }, h("p", { class: "waiting" }, "Loading…"));
+  const text = h("div", { class: "stored", tabindex: 0 }, h("p", { class: "waiting" }, "Loading…"));
+  const footer = h("div", { class: "footer" });
   const close = h("button", { type: "button", onclick: () => dialog.close() }, "Close");
-  const heading = h("div", {}, h("h2", { id: "source-title", dir: "auto" }, title), webLink(url, url), details);
-  const dialog = h(
-    "dialog",
-    { class: "drawer", closedby: "any", "aria-labelledby": "source-title", onclose: () => dialog.remove() },
+  const heading = h("div", {}, h("h2", { id: "source-title", dir: "auto" }, title), webLink(url, address(url)));
+  const dialog = h("dialog", { class: "drawer", closedby: "any", "aria-labelledby": "source-title" }, [
     h("div", { class: "heading" }, heading, close),
     text,
-  );
-  document.body.appendChild(dialog).showModal();
+    footer,
+  ]);
+  openUntilBack(dialog);
   text.focus();
   try {
     const source = await get(`${threadPath(threadId)}/sources/${encodeURIComponent(id)}`);
-    fill(details, describe(source, quotes));
-    const marks = [...fill(text, highlighted(source.text, quotes)).querySelectorAll("mark")];
-    marks[0]?.scrollIntoView({ block: "center" });
-    if (marks.length > 1) close.before(nextButton(marks));
+    const marks = [];
+    fill(text, h("p", { class: "hint" }, describe(source)), pagesOf(source, quotes, marks));
+    fill(footer, quoteSteps(marks.filter(Boolean)));
   } catch (error) {
     fill(text, h("p", { class: "problem", role: "alert" }, error.message));
   }
 }
 
-function describe(source, quotes) {
-  const pages = [...new Set(quotes.map((quote) => quote.page).filter(Boolean))];
+/** The dialog has a step of its own in the browser's history, so that Back closes it and stays on the report. */
+function openUntilBack(dialog) {
+  const close = () => dialog.close();
+  history.pushState({ isSource: true }, "");
+  addEventListener("popstate", close, { once: true });
+  dialog.addEventListener("close", () => {
+    dialog.remove();
+    removeEventListener("popstate", close);
+    if (history.state?.isSource) history.back();
+  });
+  document.body.appendChild(dialog).showModal();
+}
+
+function describe(source) {
   const details = [
     source.type !== "other" && source.type.replace("_", " "),
-    pages.length > 0 && `p. ${pages.join(", ")}`,
     source.published_at && `published ${source.published_at}`,
     `as stored ${moment(source.retrieved_at)}`,
   ];
   return details.filter(Boolean).join(" · ");
 }
 
-function highlighted(text, quotes) {
-  // Offsets count code points. A string's own indices count UTF-16 units, and an emoji is two of those.
-  const points = Array.from(text);
-  const between = (start, end) => points.slice(start, end).join("");
-  const parts = [];
-  let done = 0;
-  for (const { start, end } of quotes.toSorted((one, other) => one.start - other.start)) {
-    if (end <= done) continue;
-    parts.push(between(done, start), h("mark", {}, between(Math.max(start, done), end)));
-    done = end;
-  }
-  return [...parts, between(done)];
+/** `marks` gains the first highlight of each quote. */
+function pagesOf({ text, page_starts, first_page }, quotes, marks) {
+  const indexOf = indicesIn(text);
+  const spans = quotes.map(({ start, end }) => [indexOf(start), indexOf(end)]).sort(([one], [other]) => one - other);
+  const words = (start, end) => highlighted(text, start, end, spans, marks);
+  if (!page_starts.length) return structured(text, words, { below: 2 });
+  const starts = page_starts.map(indexOf);
+  return starts.map((start, place) => {
+    const page = `Page ${first_page + place}`;
+    const blocks = structured(text, words, { start: place && start, end: starts[place + 1], below: 2 });
+    return h("section", { "data-page": page }, h("p", { class: "page" }, page), blocks);
+  });
 }
 
-function nextButton(marks) {
-  let shown = 0;
-  const onclick = () => marks[++shown % marks.length].scrollIntoView({ block: "center" });
-  return h("button", { type: "button", onclick }, "Next quote");
+/** Offsets count code points. A string's own indices count UTF-16 units, and an emoji is two of those. */
+function indicesIn(text) {
+  const wide = [...text.matchAll(/[\u{10000}-\u{10ffff}]/gu)].map(({ index }, before) => index - before);
+  return (offset) => offset + wide.findLastIndex((each) => each < offset) + 1;
+}
+
+function highlighted(text, start, end, spans, marks) {
+  const parts = [];
+  let done = start;
+  spans.forEach((span, place) => {
+    const [from, to] = [Math.max(span[0], done), Math.min(span[1], end)];
+    if (from >= to) return;
+    parts.push(text.slice(done, from), h("mark", {}, text.slice(from, to)));
+    marks[place] ??= parts.at(-1);
+    done = to;
+  });
+  return [...parts, text.slice(done, end)];
+}
+
+function quoteSteps(marks) {
+  const place = h("span", { role: "status" });
+  let shown = -1;
+  const showNext = () => {
+    shown = (shown + 1) % marks.length;
+    const page = marks[shown].closest("[data-page]")?.dataset.page;
+    fill(place, `Quote ${shown + 1} of ${marks.length}`, page && ` · ${page}`);
+    marks[shown].scrollIntoView({ block: "start", inline: "nearest" });
+  };
+  if (!marks.length) return null;
+  showNext();
+  return [place, h("button", { type: "button", onclick: showNext }, marks.length > 1 ? "Next quote" : "Show it")];
 }

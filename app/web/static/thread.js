@@ -1,123 +1,167 @@
 // A thread: follows its events, and keeps each part of the view up to date with one of its runs.
 
-import { get, post, threadPath } from "./api.js";
-import { conversationOf, drawConversation, drawDrafts, drawOutcome, drawRunLinks } from "./conversation.js";
+import { ApiError, get, post, postOnce, threadPath } from "./api.js";
+import { conversationOf, drawConversation, drawRunLinks, drawUnsent } from "./conversation.js";
 import { fill, h, region } from "./dom.js";
-import { showStatusInHistory } from "./history.js";
-import { shownRun } from "./links.js";
+import { refreshHistory, statusBadge } from "./history.js";
+import { shownRun, threadLink } from "./links.js";
+import { drawOutcome } from "./outcome.js";
 import { progressView } from "./progress.js";
 import { drawFollowUp, drawPending } from "./replies.js";
 import { reportView } from "./report.js";
-import { applyEvent, hasEnded, hasReport, isWorking, secondsWorked } from "./runs.js";
-import { follow } from "./stream.js";
+import { applyEvent, hasEnded, isWorking, secondsWorked } from "./runs.js";
+import { Stream } from "./stream.js";
 import { drawControls, drawUsage } from "./toolbar.js";
 import { STATUS } from "./words.js";
 
 const REDRAW_MS = 50;
 const MAX_TITLE_CHARS = 80;
 
-export async function showThread(main, id, onFailure) {
-  const view = new ThreadView(await get(threadPath(id)), onFailure);
+export async function showThread(main, id) {
+  const [thread, { limits }] = await Promise.all([get(threadPath(id)), get("info")]);
+  const view = new ThreadView(thread, limits);
   fill(main, view.element);
-  view.listen();
+  await view.follow();
 }
 
 class ThreadView {
   #runs = new Map();
   #lastEvent = 0;
-  #times = { messages: [] };
-  #listening = Promise.resolve();
   #redraw = null;
+  #fail;
 
-  constructor(thread, onFailure) {
-    this.thread = thread;
-    this.id = thread.thread_id;
-    this.onFailure = onFailure;
-    const send = (reply) => this.act("messages", reply);
+  constructor(thread, limits) {
+    Object.assign(this, { thread, limits, id: thread.thread_id });
+    // The reader stays with this run, even if someone else follows up.
+    this.shown = shownRun ?? thread.run_id;
+    this.awaitedEvent = thread.last_event_id;
     this.offline = h("p", { class: "offline waiting", role: "status", hidden: true }, "Connection lost. Reconnecting…");
-    this.parts = {
-      runs: region(h("nav", { class: "runs", "aria-label": "Runs" }), (data) => drawRunLinks(this.id, data)),
-      title: region(h("h1", { class: "query", dir: "auto" }), (query) => query),
-      controls: region(h("div", { class: "controls" }), (data) => drawControls(this.id, data, this.act)),
-      usage: region(h("p", { class: "usage" }), drawUsage),
-      conversation: region(h("div", { class: "conversation" }), drawConversation),
-      pending: region(h("div", { "aria-live": "polite" }), (pending) => drawPending(pending, send)),
-      outcome: region(h("div"), drawOutcome),
-      progress: progressView(this.id),
-      drafts: region(h("div", { class: "report drafts" }), drawDrafts),
-      report: reportView(this.id),
-      followUp: region(h("div"), () => drawFollowUp(this.id, send)),
-    };
-    this.element = h(
-      "div",
-      { class: "thread" },
-      this.offline,
-      Object.values(this.parts).map((part) => part.element),
-    );
+    this.parts = this.#parts();
+    const elements = Object.values(this.parts).map((part) => part.element);
+    this.element = h("div", { class: "thread" }, this.offline, elements);
     this.parts.title.show(thread.query);
-    setInterval(() => this.#draw(), 1000);
-  }
-
-  /** A stream ends with its thread's run, so each action that may start it again queues another. */
-  listen() {
-    const handlers = {
+    this.stream = new Stream(this.id, {
       onEvent: (event) => this.#take(event),
       onConnection: (isUp) => this.offline.toggleAttribute("hidden", isUp),
-    };
-    this.#listening = this.#listening.then(() => follow(this.id, this.#lastEvent, handlers)).catch(this.onFailure);
+      isWatching: () => this.#isBehind() || (!document.hidden && isWorking(this.#latest())),
+    });
   }
 
-  act = async (route, body) => {
-    await post(`${threadPath(this.id)}/${route}`, body);
-    this.listen();
-  };
+  /** Ends only by failing. */
+  follow() {
+    const clock = setInterval(() => this.#draw(), 1000);
+    return new Promise((_, reject) => {
+      this.#fail = reject;
+      this.stream.follow().catch(reject);
+    }).finally(() => clearInterval(clock));
+  }
+
+  #parts() {
+    const send = (reply) => this.#send(reply);
+    const act = (route) => (body) => this.#act(post(`${threadPath(this.id)}/${route}`, body));
+    return {
+      runs: region(h("nav", { class: "runs", "aria-label": "Runs" }), (data) => drawRunLinks(this.id, data)),
+      title: region(h("h1", { class: "query", dir: "auto", tabindex: -1 }), (query) => query),
+      status: region(h("p", { class: "state", role: "status" }), statusBadge),
+      controls: region(h("div", { class: "controls" }), (data) => drawControls(this.id, data, act("cancel"))),
+      usage: region(h("p", { class: "usage" }), drawUsage),
+      unsent: region(h("div"), drawUnsent),
+      conversation: region(h("div", { class: "conversation" }), drawConversation),
+      pending: region(h("div", { "aria-live": "polite" }), (data) => drawPending(data, send)),
+      outcome: region(h("div"), (data) => drawOutcome(data, act("retry"))),
+      progress: progressView(this.id),
+      result: reportView(this.id),
+      followUp: region(h("div"), (run) => drawFollowUp(this.id, run, send)),
+    };
+  }
+
+  async #send(reply) {
+    try {
+      await this.#act(postOnce(`${threadPath(this.id)}/messages`, reply));
+    } catch (error) {
+      if (error.status !== 409) throw error;
+      this.#showUnsent(reply.content);
+      throw new Error("This thread has moved on elsewhere, so nothing was sent.");
+    }
+  }
+
+  /** Even a refusal is news: it may mean that the view is stale. */
+  async #act(answer) {
+    const thread = await answer.finally(() => this.stream.wake());
+    this.awaitedEvent = Math.max(this.awaitedEvent, thread.last_event_id);
+    this.parts.unsent.show(null);
+    this.parts.title.element.focus({ preventScroll: true });
+    if (thread.run_id === this.shown) return;
+    this.shown = thread.run_id;
+    history.replaceState(null, "", threadLink(this.id));
+    scrollTo(0, 0);
+  }
+
+  #showUnsent(text) {
+    this.parts.unsent.show({ text });
+    this.parts.unsent.element.scrollIntoView({ block: "nearest" });
+  }
 
   #take(event) {
     applyEvent(this.#runs, event);
     this.#lastEvent = event.id;
-    const isNews = event.id > this.thread.last_event_id;
-    if (event.id === this.thread.last_event_id || (isNews && event.name === "status")) this.#fetchTimes();
+    if (event.name === "status" && event.id > this.thread.last_event_id) this.#refresh(event.data);
     this.#redraw ??= setTimeout(() => this.#draw(), REDRAW_MS);
   }
 
-  /** Events carry no time. If this fails, the clock is stale until the next status, and nothing else. */
-  #fetchTimes() {
-    const path = threadPath(this.id);
-    const keep = ([messages, { run_id, updated_at }]) => {
-      this.#times = { messages, latestRun: run_id, updated: Date.parse(updated_at) };
+  /** The stream tells neither of a new budget nor of the warnings that a retry has mended. */
+  #refresh(run) {
+    refreshHistory();
+    if (!hasEnded(run)) return;
+    const keep = (thread) => {
+      if (thread.last_event_id > this.thread.last_event_id) this.thread = thread;
       this.#draw();
     };
-    Promise.all([get(`${path}/messages`), get(path)]).then(keep, () => {});
+    get(threadPath(this.id)).then(keep, () => {});
+  }
+
+  #latest() {
+    return [...this.#runs.values()].at(-1);
+  }
+
+  #isBehind() {
+    return this.#lastEvent < this.awaitedEvent;
   }
 
   #draw() {
     this.#redraw = null;
     // Until the replay has caught up, the view would flash through questions that were answered long ago.
-    if (this.#lastEvent < this.thread.last_event_id) return;
-    const runs = [...this.#runs.values()];
-    const latest = runs.at(-1);
-    const run = (shownRun && this.#runs.get(shownRun)) || latest;
-    const queryOf = (each) => each.messages[0]?.content ?? this.thread.query;
-    const { parts } = this;
-    parts.runs.show(runs.length > 1 && { shown: run.id, runs: runs.map((each) => [each.id, queryOf(each)]) });
-    parts.title.show(queryOf(run));
-    parts.controls.show({ status: run.status, isLatest: run === latest });
-    parts.usage.show({ usage: run.usage, seconds: this.#seconds(run) });
-    parts.conversation.show(conversationOf(run));
-    parts.pending.show(run.pending);
-    parts.outcome.show({ status: run.status, error: run.error, warnings: run.warnings });
-    parts.progress.show(run);
-    parts.drafts.show(!hasReport(run) && Object.values(run.sections));
-    parts.report.show(hasReport(run) && { run: run.id, query: queryOf(run) });
-    parts.followUp.show(run === latest && hasEnded(run));
-    showStatusInHistory(latest.status);
-    document.title = `${STATUS[run.status]}: ${queryOf(run).slice(0, MAX_TITLE_CHARS)} · deepresearch`;
+    if (this.#isBehind()) return;
+    const run = this.#runs.get(this.shown);
+    if (!run) return this.#fail(new ApiError("This thread has no such run.", 404, { code: "no_run" }));
+    const focused = document.activeElement;
+    const box = this.element.querySelector(".message:not(:has([aria-busy])) textarea");
+    this.#show(run);
+    if (box?.value.trim() && !box.isConnected) this.#showUnsent(box.value);
+    const isFocusLost = !focused.isConnected && document.activeElement === document.body;
+    if (isFocusLost) this.parts.title.element.focus({ preventScroll: true });
   }
 
-  #seconds(run) {
-    const { messages, latestRun, updated } = this.#times;
-    const own = messages.filter((message) => message.run_id === run.id);
-    const stopped = run.id === latestRun ? updated : null;
-    return own.length ? secondsWorked(own, isWorking(run) ? Date.now() : stopped) : null;
+  #show(run) {
+    const { parts, thread } = this;
+    const { id, status, error, pending } = run;
+    const runs = [...this.#runs.values()].map((each) => [each.id, each.messages[0].content]);
+    const query = run.messages[0].content;
+    const isLatest = run === this.#latest();
+    const isFetched = thread.run_id === id && thread.last_event_id >= run.lastStatusEvent;
+    const warnings = isFetched && hasEnded(run) ? thread.warnings : run.warnings;
+    const budgets = isLatest && { own: thread.request.budget, most: this.limits.max_budget };
+    parts.runs.show(runs.length > 1 && { shown: id, runs });
+    parts.title.show(query);
+    parts.status.show(status);
+    parts.controls.show({ id, isOver: hasEnded(run) });
+    parts.usage.show({ usage: run.usage, seconds: secondsWorked(run) });
+    parts.conversation.show(conversationOf(run));
+    parts.pending.show(pending && { pending, stopReason: run.stopReason });
+    parts.outcome.show({ id, status, error, warnings, budgets });
+    parts.progress.show(run);
+    parts.result.show(run, query);
+    parts.followUp.show(isLatest && hasEnded(run) && id);
+    document.title = `${STATUS[status]}: ${query.slice(0, MAX_TITLE_CHARS)} · deepresearch`;
   }
 }

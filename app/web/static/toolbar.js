@@ -1,28 +1,24 @@
-// A run's status and usage, and what can be done to its thread.
+// A run's usage, and what can be done to its thread.
 
+import { button, problemLine } from "./actions.js";
 import { request, threadPath } from "./api.js";
-import { attempt, h, problemLine } from "./dom.js";
-import { statusBadge } from "./history.js";
-import { hasEnded, hasReport } from "./runs.js";
+import { threadLink } from "./links.js";
 import { count, dollars, duration } from "./words.js";
 
-export function drawControls(threadId, run, act) {
+export function drawControls(threadId, run, cancel) {
   const problem = problemLine();
-  const button = (text, style, action) =>
-    h("button", { type: "button", class: style, onclick: attempt(problem, action) }, text);
+  // With the run in it, the link still opens this report after a follow-up.
+  const link = new URL(threadLink(threadId, run.id), location.href).href;
   return [
-    h("span", { role: "status" }, statusBadge(run.status)),
-    run.isLatest && !hasEnded(run) && button("Cancel", null, () => act("cancel")),
-    run.isLatest && hasEnded(run) && !hasReport(run) && button("Retry", "primary", () => act("retry")),
-    // Browsers offer the clipboard only over HTTPS and on localhost.
-    Boolean(navigator.clipboard) && button("Copy link", "quiet", copyLink),
-    button("Delete", "quiet", () => deleteThread(threadId)),
+    !run.isOver && button("Cancel", null, problem, () => cancel()),
+    button("Copy link", "quiet", problem, ({ target }) => copy(link, target)),
+    button("Delete", "quiet", problem, () => deleteThread(threadId)),
     problem,
   ];
 }
 
 export function drawUsage({ usage, seconds }) {
-  const figures = [seconds !== null && duration(seconds), usage && count(usage.searches, "search", "searches")];
+  const figures = [duration(seconds), usage && count(usage.searches, "search", "searches")];
   if (usage?.model_calls) {
     figures.push(`${usage.estimated ? "about " : ""}${count(usage.input_tokens + usage.output_tokens, "token")}`);
     figures.push(usage.cost_usd === null ? "cost unknown" : dollars(usage.cost_usd));
@@ -30,8 +26,10 @@ export function drawUsage({ usage, seconds }) {
   return figures.filter(Boolean).join(" · ");
 }
 
-async function copyLink({ target }) {
-  await navigator.clipboard.writeText(location.href);
+async function copy(link, target) {
+  // Browsers offer the clipboard only over HTTPS and on localhost.
+  if (!navigator.clipboard) return prompt("Copy this link:", link);
+  await navigator.clipboard.writeText(link);
   target.textContent = "Copied";
   setTimeout(() => target.replaceChildren("Copy link"), 2000);
 }

@@ -1,14 +1,19 @@
-// Text boxes: Enter sends, and what was typed outlives a reload.
+// Forms: Enter sends, and what was typed or ticked outlives a reload.
 
-/** Returns a function that empties the box, for when its text has been accepted. */
-export function keepDraft(box, name) {
-  const key = `draft:${name}`;
-  box.value = sessionStorage.getItem(key) ?? box.value;
-  box.addEventListener("input", () => sessionStorage.setItem(key, box.value));
-  return () => {
-    box.value = "";
-    sessionStorage.removeItem(key);
+/** Restores the form's named fields, and saves them at each change. Returns a function that saves them now. */
+export function keepForm(form, name) {
+  const key = `form:${name}`;
+  const fields = [...form.querySelectorAll("[name]")].map((field) =>
+    field.type === "checkbox" ? [`${field.name}=${field.value}`, field, "checked"] : [field.name, field, "value"],
+  );
+  const saved = JSON.parse(sessionStorage.getItem(key)) ?? {};
+  for (const [id, field, property] of fields) field[property] = saved[id] ?? field[property];
+  const save = () => {
+    const values = fields.map(([id, field, property]) => [id, field[property]]);
+    sessionStorage.setItem(key, JSON.stringify(Object.fromEntries(values)));
   };
+  form.addEventListener("input", save);
+  return save;
 }
 
 export function submitOnEnter(box) {

@@ -30,6 +30,11 @@ export function moment(timestamp) {
   return date.toLocaleString(undefined, isToday ? { timeStyle: "short" } : { dateStyle: "medium" });
 }
 
+/** A web page's address, or a document's file name. */
+export function address(url) {
+  return url.replace(/^docs:\/\/(folder\/|collections\/[^/]+\/)?(\.part-\d+\/)?/, "");
+}
+
 /** A web page's host; for a document, nothing. */
 export function site(url) {
   return /^https?:\/\/(?:www\.)?([^/?#]+)/i.exec(url)?.[1] ?? "";

@@ -1,0 +1,150 @@
+// A collection: its files with their warnings, which of them are ticked, and adding and deleting.
+
+import { button, problemLine } from "./actions.js";
+import { get, request } from "./api.js";
+import { fill, h } from "./dom.js";
+import { count } from "./words.js";
+
+const LISTED_AT_ONCE = 10;
+
+export class Collection {
+  /** Null until the server has listed them. */
+  #files = null;
+  #loading = Promise.resolve();
+
+  constructor(name, { onChange, onDeleted }) {
+    Object.assign(this, { name, onChange, onDeleted });
+    this.path = `collections/${encodeURIComponent(name)}`;
+    /** True for all its files, present and future; or some files' names; or null. */
+    this.ticks = JSON.parse(sessionStorage.getItem(`ticks:${name}`));
+    this.box = h("input", { type: "checkbox", onchange: () => this.#tick(this.box.checked || null) });
+    this.problem = problemLine();
+    this.summary = h("summary");
+    this.list = h("ul", { onchange: () => this.#tickFromList() });
+    this.uploads = h("ul", { "aria-live": "polite" });
+    this.fold = h("details", { hidden: true }, this.summary, this.list);
+    const remove = button("Delete", "quiet", this.problem, () => this.#delete());
+    remove.ariaLabel = `Delete ${name}`;
+    const heading = h("div", { class: "row" }, h("label", { class: "choice" }, this.box, h("b", {}, name)), remove);
+    this.element = h("li", {}, heading, this.fold, this.uploads, this.problem);
+    this.#showTicks();
+  }
+
+  tickedFiles() {
+    return (this.#files ?? []).map(({ name }) => name).filter((name) => this.#isTicked(name));
+  }
+
+  /** In turn, or an earlier answer could replace a later one. */
+  load() {
+    this.#loading = this.#loading.catch(() => {}).then(() => this.#fetchFiles());
+    return this.#loading;
+  }
+
+  async #fetchFiles() {
+    const isFirst = !this.#files;
+    const { documents } = await get(`${this.path}/documents`).catch((error) => orIfGone(error, { documents: [] }));
+    if (isFirst) this.fold.open = documents.length <= LISTED_AT_ONCE;
+    this.#show(documents);
+  }
+
+  refresh() {
+    return this.load().catch((error) => fill(this.problem, error.message));
+  }
+
+  /** Shows the file as on its way, and returns the function that sends it. */
+  prepareUpload(file, maxBytes) {
+    [...this.uploads.children].find((other) => other.dataset.name === file.name)?.remove();
+    const row = h(
+      "li",
+      { class: "row", "data-name": file.name },
+      file.name,
+      h("small", { class: "waiting" }, "Reading…"),
+    );
+    this.uploads.append(row);
+    return async () => {
+      try {
+        const { name } = await this.#upload(file, maxBytes);
+        await this.refresh();
+        this.#tick(Array.isArray(this.ticks) ? [...new Set([...this.ticks, name])] : true);
+      } catch (error) {
+        fill(row, file.name, h("small", { class: "problem" }, error.message));
+        throw error;
+      }
+      row.remove();
+    };
+  }
+
+  async #upload(file, maxBytes) {
+    if (file.size > maxBytes) throw new Error(`A file may be at most ${Math.floor(maxBytes / 1e6)} MB.`);
+    const body = new FormData();
+    body.append("file", file);
+    return (await (await request(`${this.path}/documents`, { method: "POST", body })).json()).documents[0];
+  }
+
+  #show(files) {
+    if (JSON.stringify(files) !== JSON.stringify(this.#files)) {
+      const warned = files.filter(({ warnings }) => warnings?.length).length;
+      const caution = warned > 0 && h("span", { class: "warning" }, ` · ${warned} with warnings`);
+      fill(this.summary, files.length ? count(files.length, "file") : "No files", caution);
+      fill(
+        this.list,
+        files.map((file) => this.#row(file)),
+      );
+    }
+    this.#files = files;
+    this.fold.hidden = false;
+    this.box.disabled = !files.length;
+    this.#showTicks();
+    if (this.ticks) this.#tickFromList();
+  }
+
+  #row(file) {
+    const remove = button("Remove", "quiet", this.problem, () => this.#remove(file));
+    remove.ariaLabel = `Remove ${file.name}`;
+    const choice = h("label", { class: "choice" }, h("input", { type: "checkbox", value: file.name }), file.name);
+    const warnings = file.warnings?.map(({ message }) => h("p", { class: "warning", dir: "auto" }, message));
+    return h("li", {}, h("div", { class: "row" }, choice, remove), warnings);
+  }
+
+  #isTicked(name) {
+    return this.ticks === true || Boolean(this.ticks?.includes(name));
+  }
+
+  #tickFromList() {
+    const names = [...this.list.querySelectorAll(":checked")].map(({ value }) => value);
+    this.#tick(names.length ? names.length === this.#files.length || names : null);
+  }
+
+  #tick(ticks) {
+    this.ticks = ticks;
+    sessionStorage.setItem(`ticks:${this.name}`, JSON.stringify(ticks));
+    this.#showTicks();
+    this.onChange();
+  }
+
+  #showTicks() {
+    Object.assign(this.box, { checked: this.ticks === true, indeterminate: Array.isArray(this.ticks) });
+    for (const box of this.list.querySelectorAll("input")) box.checked = this.#isTicked(box.value);
+  }
+
+  async #remove({ id, name }) {
+    if (!confirm(`Remove ${name} from “${this.name}”? This cannot be undone.`)) return;
+    await request(`${this.path}/documents/${encodeURIComponent(id)}`, { method: "DELETE" }).catch(orIfGone);
+    await this.load();
+    this.summary.focus();
+  }
+
+  async #delete() {
+    if (!confirm(`Delete “${this.name}” with all its files? This cannot be undone.`)) return;
+    await request(this.path, { method: "DELETE" }).catch(orIfGone);
+    this.#tick(null);
+    this.element.remove();
+    this.onDeleted();
+  }
+}
+
+/** What another tab deleted, or what was never made since its name or its only file was refused, is no failure. */
+function orIfGone(error, instead) {
+  if (![404, 422].includes(error.status)) throw error;
+  return instead;
+}

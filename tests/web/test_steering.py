@@ -1,0 +1,201 @@
+"""A thread at work: answering, approving, stopping, going on and following up."""
+
+import re
+from datetime import UTC, datetime, timedelta
+
+from playwright.sync_api import expect
+
+from tests.web.browsing import QUESTION, button, expect_status, link, press, research, serve_events, unfold
+
+
+def waiting(api, query=QUESTION, **fields):
+    path = api.start(query, **fields)
+    assert api.settled(path)["status"] == "needs_input"
+    return path
+
+
+def second_click(page):
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+
+
+def test_a_clarification_survives_a_reload_and_its_answer_leads_to_a_report(page):
+    page.goto("/")
+    research(page, f"{QUESTION} XQZ")
+    press(page, "Send")
+    expect(page.get_by_role("alert")).to_have_text("Type a few words first.")
+    page.get_by_label("Your answer").fill("In PostgreSQL")
+    page.reload()
+    expect(page.get_by_label("Your answer")).to_have_value("In PostgreSQL")
+    press(page, "Send")
+    expect(page.get_by_role("heading", name="Sources", exact=True)).to_be_visible()
+    expect(page.locator(".query")).to_be_focused()
+    expect(page.get_by_role("alert")).to_have_count(0)
+    expect(page.locator(".usage")).to_contain_text("tokens")
+    unfold(page, "Research trail")
+    for part in (".search", ".source", ".reflection", ".coverage"):
+        expect(page.locator(f".trail {part}").first).to_be_visible()
+
+
+def test_an_edited_plan_is_the_one_researched_and_an_approval_takes_its_note_along(page, api):
+    path = waiting(api, approve=["plan", "findings"])
+    page.goto(link(path))
+    page.get_by_label("Sub-question").first.fill("What does lock_timeout do?")
+    for text in ("Removed?", "What are advisory locks?"):
+        press(page, "Add a sub-question")
+        page.keyboard.type(text)
+    button(page, "Remove").nth(-2).dblclick()
+    button(page, "Remove").last.click()
+    button(page, "Undo").last.click()
+    expect(button(page, "Undo")).to_have_count(1)
+    press(page, "Approve")
+    page.get_by_label("Or say what is missing").fill("Deadlocks too")
+    expect(page.locator(".trail h3").first).to_have_text("What does lock_timeout do?")
+    expect(page.locator(".trail h3").last).to_have_text("What are advisory locks?")
+    expect(page.locator(".trail")).not_to_contain_text("Removed?")
+    press(page, "Approve, with your note")
+    expect_status(page, "Completed")
+    expect(page.locator(".query")).to_be_focused()
+    assert "Deadlocks too\n\nApproved." in [message["content"] for message in api.get(f"{path}/messages").json()]
+
+
+def test_a_double_click_on_cancel_only_cancels_and_a_stopped_or_failed_run_can_be_retried(page, api, outside):
+    held = outside.script("search", hang=True)
+    path = api.start()
+    page.goto(link(path))
+    expect(page.locator(".phases [aria-current]")).to_have_text("Search")
+    press(page, "Cancel")
+    expect_status(page, "Cancelled")
+    expect(page.locator(".query")).to_be_focused()
+    button(page, "Retry").hover()  # as if it had moved under the pointer
+    second_click(page)
+    assert api.get(path).json()["status"] == "cancelled"
+    held.release()
+    nothing = outside.script("search", body={"results": []})
+    press(page, "Retry")
+    expect(page.get_by_role("alert")).to_contain_text("This run failed")
+    nothing.release()
+    press(page, "Retry")
+    expect_status(page, "Completed")
+
+
+def test_a_spent_budget_is_told_and_the_run_can_go_on_with_more(page, api):
+    path = waiting(api, approve=["findings"], budget={"max_searches": 1})
+    page.goto(link(path))
+    page.get_by_label("Or say what is missing").fill("What are advisory locks?")
+    press(page, "Look further")
+    expect(page.locator(".pending")).to_contain_text("The budget is spent, so it cannot look further.")
+    expect(button(page, "Look further")).to_have_count(0)
+    press(page, "Approve")
+    expect(page.get_by_role("alert")).to_contain_text("cut short")
+    expect(page.get_by_label("Searches")).to_have_value("2")
+
+
+def test_words_typed_in_a_stale_tab_answer_nothing_and_are_not_lost(page, api):
+    path = waiting(api, approve=["plan"])
+    api.post(f"{path}/cancel")
+    page.goto(link(path))
+    page.get_by_label("Follow up").fill("And idle sessions?")
+    page.route("**/events", lambda _: None)  # it hears no news
+    api.post(f"{path}/messages", json={"content": "Something else"})
+    moved_on = api.settled(path)
+    press(page, "Send")
+    expect(page.locator(".unsent")).to_have_text("And idle sessions?")
+    assert api.get(path).json()["last_event_id"] == moved_on["last_event_id"]
+
+
+def test_words_are_kept_in_view_when_their_question_is_answered_elsewhere(page, api):
+    path = waiting(api, "What is XQZ?")
+    page.goto(link(path))
+    page.get_by_label("Your answer").fill("A long answer")
+    api.post(f"{path}/cancel")
+    page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+    expect(page.locator(".unsent")).to_have_text("A long answer")
+
+
+def test_many_tabs_on_waiting_threads_leave_the_site_usable(page, api):
+    path = waiting(api, "What is XQZ?")
+    for _ in range(7):
+        tab = page.context.new_page()
+        tab.goto(link(path))
+        expect(tab.get_by_label("Your answer")).to_be_visible()
+    press(tab, "Cancel")
+    expect_status(tab, "Cancelled")
+
+
+def test_a_dropped_stream_resumes_after_its_last_event_with_none_shown_twice(page, api, finished):
+    events = api.get(f"{finished}/events").text.split("\n\n")
+    resumed_after = []
+
+    def drop_once(route):
+        resumed_after.append(route.request.headers["last-event-id"])
+        if len(resumed_after) == 1:
+            route.fulfill(body="\n\n".join(events[:9])[:-5], content_type="text/event-stream")
+        else:
+            route.abort() if len(resumed_after) == 2 else route.continue_()
+
+    page.route("**/events", drop_once)
+    page.goto(link(finished))
+    expect(page.get_by_text("Reconnecting")).to_be_visible()
+    expect_status(page, "Completed")
+    assert resumed_after[:3] == ["0", "8", "8"]
+    expect(page.locator(".trail .search")).to_have_count(sum("event: search" in event for event in events))
+
+
+def test_the_draft_shows_as_it_is_written_and_the_clock_counts_only_work(page, api):
+    path = waiting(api, "What is XQZ?")
+    run = {"run_id": api.get(path).json()["run_id"]}
+
+    def status(name, minutes_ago, **fields):
+        created_at = (datetime.now(UTC) - timedelta(minutes=minutes_ago)).isoformat()
+        return "status", run | {"status": name, "phase": "reporting", "created_at": created_at} | fields
+
+    def draft(text, offset):
+        return "draft", run | {"text": text, "offset": offset}
+
+    lead = "# Tides 🌊\n\nSet **`lock_timeout`** <b>now</b>.\n"
+    rest = "| A | B |\n|---|--:|\n| x \\| y | 2 |\n\n1. Run:\n   ```sh\n   # **ls**\n   ```\n"
+    outage = {"service": "the model", "reason": "outage", "message": "It answered 503."}
+    events = [
+        ("message", run | {"role": "user", "content": "Tides?"}),
+        *(status(name, ago) for name, ago in [("queued", 99), ("running", 90), ("cancelled", 88), ("running", 30)]),
+        draft(lead + "A false start.\n", 0),
+        status("running", 29, waiting=outage),
+    ]
+    serve_events(page, events)
+    page.goto(link(path))
+    expect(page.locator(".draft p")).to_have_text("Set lock_timeout <b>now</b>. A false start.")
+    expect(page.locator(".usage")).to_have_text("3 min 0 s")
+    expect(page.locator(".notice")).to_contain_text("Waiting for the model, which is down.")
+    events.append(draft(rest, len(lead)))
+    expect(page.locator(".draft :is(h1, p, strong > code, th, td, li, pre)")).to_have_text(
+        ["Tides 🌊", "Set lock_timeout <b>now</b>.", "lock_timeout", "A", "B", "x | y", "2", "Run:", "# **ls**"]
+    )
+
+
+def test_a_follow_up_opens_at_its_top_and_a_copied_link_keeps_its_report(page, api):
+    path = api.start()
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.set_viewport_size({"width": 390, "height": 400})
+    page.goto(f"{link(path)}#sources")
+    expect(page.locator("article")).to_be_visible()
+    press(page, "Copy link")
+    copied = page.evaluate("navigator.clipboard.readText()")
+    page.get_by_label("Follow up").fill("What about idle sessions?")
+    press(page, "Send")
+    expect(page.locator(".query")).to_have_text("What about idle sessions?")
+    expect_status(page, "Completed")
+    expect(page.locator("article")).to_be_visible()
+    assert page.evaluate("scrollY") == 0
+
+    page.goto(copied)
+    expect(page.locator(".query")).to_have_text(QUESTION)
+    expect(page.locator("article")).to_contain_text("lock_timeout")
+    page.goto(re.sub(r"run=\w+", "run=wrong", copied))
+    expect(page.get_by_role("heading", name="No such report")).to_be_visible()
+    page.get_by_role("link", name="Open the latest").click()
+    page.once("dialog", lambda dialog: dialog.accept())
+    press(page, "Delete")
+    expect(page.get_by_label("Question")).to_be_visible()
+    page.goto(copied)
+    expect(page.get_by_role("heading", name="No such thread")).to_be_visible()
