@@ -37,9 +37,10 @@ WORKLOAD_ROUNDS = {
     ),
 }
 CHARS_PER_TOKEN = 4
-BRIEF_TOKENS, SUB_QUESTION_TOKENS, REFLECTION_TOKENS, SUMMARY_TOKENS, REPORT_TOKENS = 150, 75, 120, 250, 4_000
-WORKLOAD_SECTIONS = 8
-FACTS_PER_ROUND = 6
+BRIEF_TOKENS, SUB_QUESTION_TOKENS, REFLECTION_TOKENS, REPORT_TOKENS = 150, 75, 120, 4_250
+FACTS_PER_ROUND = 9
+CLAIMS_PER_FAULT = 20
+SENTENCES_PER_PARAGRAPH, PARAGRAPHS_PER_SECTION = 5, 3
 
 FRAMES = {
     "Portuguese": "A fonte consultada também trata do tema «{}», que é relevante para a questão.",
@@ -51,6 +52,7 @@ NATIVE = {
     "Spanish": r"\b(?:el|los|las|y|es)\b",
     "Chinese": "[一-鿿]{4}",
 }
+ORDINALS = {"first": 1, "second": 2, "third": 3}
 LANGUAGE_NAMES = {"portugu": "pt", "spanish": "es", "español": "es", "chinese": "zh", "中文": "zh", "english": "en"}
 
 
@@ -68,13 +70,13 @@ class Prompt:
 
     @property
     def is_workload(self) -> bool:
-        return " ".join(self.field("Brief").split()).startswith(WORKLOAD_QUERY)
+        return " ".join((self.field("Brief") or self.field("The report answers")).split()).startswith(WORKLOAD_QUERY)
 
     @property
     def items(self) -> dict[int, str]:
-        """Whatever is numbered: passages, facts or sentences."""
-        found = re.findall(r"^\[(\d+)\] (?:\(under: .*\)\n)?(.*(?:\n(?!\[\d+\] |Claim \d).+)*)", self.text, re.M)
-        return {int(number): text for number, text in found}
+        """Whatever is numbered: a fact or a phrase on its line, or a passage in the quoted lines under its label."""
+        found = re.findall(r"^\[e?(\d+)\] ?(.*)((?:\n> .*)*)", self.text, re.M)
+        return {int(number): quoted.replace("\n> ", "\n").strip() or line for number, line, quoted in found}
 
 
 def respond(request: Json) -> str | Json | None:
@@ -85,6 +87,8 @@ def respond(request: Json) -> str | Json | None:
     if judge is None:
         return None
     reply = judge(Prompt(user))
+    if isinstance(reply, str):
+        return reply
     if request.get("tools"):
         return {"tool_calls": [{"name": request["tools"][0]["function"]["name"], "arguments": reply}]}
     return json.dumps(reply, ensure_ascii=False, separators=(",", ":"))
@@ -95,9 +99,10 @@ def scope(prompt: Prompt) -> Json:
     said = [turn.strip() for turn in re.findall(r"^User: (.*?)(?=^Assistant: |^User: |\Z)", conversation, re.M | re.S)]
     said = said or [conversation]
     language = prompt.field("Language") or "en"
+    sections = [number for name, number in ORDINALS.items() if f"{name} section" in said[-1] and number in prompt.items]
     if "XQZ" in said[0] and len(said) == 1 and "You may ask." in prompt.text:
         question = "What does XQZ stand for here: a database setting, or something else?"
-        return {"unclear": True, "question": question, "brief": "", "language": language, "words": None}
+        return {"unclear": True, "question": question, "brief": "", "language": language, "words": None, "sections": []}
     brief, words = " ".join(" ".join(said).split())[:1_500], None
     if earlier := prompt.number(r"earlier report has (\d+) words"):
         language = next((tag for name, tag in LANGUAGE_NAMES.items() if name in said[-1].lower()), language)
@@ -105,7 +110,14 @@ def scope(prompt: Prompt) -> Json:
         brief = f"Follow-up: {brief} Now: {' '.join(said[-1].split())[:300]}"
     elif brief.startswith(WORKLOAD_QUERY):
         brief = _padded(f"{brief}.", "Draw on the two official manuals, and keep their exact terms.", BRIEF_TOKENS)
-    return {"unclear": False, "question": "", "brief": brief, "language": language, "words": words}
+    return {
+        "unclear": False,
+        "question": "",
+        "brief": brief,
+        "language": language,
+        "words": words,
+        "sections": sections,
+    }
 
 
 def plan(prompt: Prompt) -> Json:
@@ -126,9 +138,8 @@ def plan(prompt: Prompt) -> Json:
 def read(prompt: Prompt) -> Json:
     question, tried, passages = prompt.field("Sub-question"), prompt.field("Queries so far"), prompt.items
     best = sorted(passages, key=lambda number: -_overlap(passages[number], f"{question[:200]} {tried}"))
-    # A model cites each passage that states a fact, which is two or so; those are what a writer gets.
-    cites = [best[place : 2 * FACTS_PER_ROUND : FACTS_PER_ROUND] for place in range(min(len(best), FACTS_PER_ROUND))]
-    facts = [_fact(_closest(passages[cite[0]], f"{question} {tried}"), cite) for cite in cites]
+    cited = islice(cycle(best), FACTS_PER_ROUND) if prompt.is_workload else best[:FACTS_PER_ROUND]
+    facts = [_fact(_closest(passages[number], f"{question} {tried}"), [number]) for number in cited]
     reflection, queries = "The passages answer the sub-question." if facts else "Nothing was found.", []
     if prompt.is_workload:
         reflection = _padded(
@@ -150,69 +161,57 @@ def read(prompt: Prompt) -> Json:
 
 
 def evaluate(prompt: Prompt) -> Json:
-    brief, facts = prompt.field("Brief"), prompt.items
     questions = dict(re.findall(r"^(Q\d+): (.*)$", prompt.text, re.M))
-    groups: dict[str, list[int]] = {}
-    for number, fact in facts.items():
-        groups.setdefault(fact.split()[0], []).append(number)
-    scores = [{"q": int(tag[1:]), "score": 0.9 if tag in groups else 0} for tag in questions]
-    parts = [(_heading(questions.get(tag, brief), prompt), numbers) for tag, numbers in groups.items()]
-    most = prompt.number(r"at most (\d+) sections", 1)
-    if prompt.is_workload and most >= WORKLOAD_SECTIONS:
-        parts = [half for name, numbers in parts for half in _halves(name, numbers)]
-    parts = (
-        [*parts[: most - 1], (parts[most - 1][0], [n for _, ns in parts[most - 1 :] for n in ns])]
-        if len(parts) > most
-        else parts
-    )
-    asks_for_sum = re.search(r"\b(?:sum|total|calculate|ratio|average|how many times|growth)\b", brief, re.I)
+    answered = {fact.split()[0] for fact in prompt.items.values()}
+    scores = [{"q": int(tag[1:]), "score": 0.9 if tag in answered else 0} for tag in questions]
+    outline = [_heading(question, prompt) for tag, question in questions.items() if tag in answered]
     return {
         "coverage": [score | {"gaps": [], "filled_cells": [], "queries": []} for score in scores],
         "new_sub_questions": [],
         "conflicts": [],
-        "calculation": "Add up the figures." if asks_for_sum else "",
-        "needs_verdict": bool(re.search(r"\b(?:should|recommend|better|best)\b", brief, re.I)),
-        "title": _heading(brief, prompt),
-        "outline": [
-            {
-                "heading": name,
-                "form": "paragraph",
-                "point": "What the sources say of it, and its limits.",
-                "facts": numbers,
-            }
-            for name, numbers in parts
-        ],
+        "calculation": "Add up the figures." if re.search(r"\bcalculate\b", prompt.field("Brief"), re.I) else "",
+        "outline": outline if "Give an outline." in prompt.text else [],
     }
 
 
-def write(prompt: Prompt) -> Json:
-    passages, words = prompt.items, prompt.number(r"about (\d+) (?:words|characters)", 100)
-    sections = len(re.findall(r"^- .*: What the sources say", prompt.text, re.M))
-    is_full = prompt.is_workload and sections == WORKLOAD_SECTIONS
-    chars = (REPORT_TOKENS * CHARS_PER_TOKEN) // WORKLOAD_SECTIONS if is_full else 6 * words
-    lines = _lines(passages, chars, prompt, repeat=is_full)
-    blocks = [{"type": "paragraph", "columns": [], "sentences": lines[at : at + 5]} for at in range(0, len(lines), 5)]
-    return {"blocks": blocks + ([] if prompt.is_workload else _tables(passages)[:1])}
-
-
-def conclude(prompt: Prompt) -> Json:
-    body = {number: text.splitlines()[0] for number, text in prompt.items.items() if " | " not in text} or prompt.items
-    words = prompt.number(r"about (\d+) (?:words|characters)", 30)
-    summary = _lines(body, SUMMARY_TOKENS * CHARS_PER_TOKEN if prompt.is_workload else 6 * words, prompt)
-    verdict = [summary[0] | {"kind": "inference"}] if "Add a verdict" in prompt.text else []
-    return {"summary": summary, "verdict": verdict}
+def write(prompt: Prompt) -> str:
+    passages, words = prompt.items, prompt.number(r"(?:about|at most) (\d+) (?:words|characters)", 100)
+    is_full = prompt.is_workload and words >= 2_000
+    lines = _lines(passages, REPORT_TOKENS * CHARS_PER_TOKEN if is_full else 5 * words, prompt, repeat=is_full)
+    goes_on = "Go on with your report" in prompt.text
+    title = _heading(prompt.field("Brief").removeprefix("Follow-up: "), prompt)
+    parts = [] if goes_on else [f"# {title}", lines.pop(0)]
+    for at in range(0, len(lines), SENTENCES_PER_PARAGRAPH):
+        if at % (SENTENCES_PER_PARAGRAPH * PARAGRAPHS_PER_SECTION) == 0:
+            parts.append(f"## {_in_language(' '.join(_words(lines[at])[:4]).capitalize(), prompt).rstrip('.。')}")
+        parts.append(" ".join(lines[at : at + SENTENCES_PER_PARAGRAPH]))
+    return "\n\n".join(parts + ([] if prompt.is_workload else _tables(passages)[:1]))
 
 
 def check(prompt: Prompt) -> Json:
-    return {"failed": [], "supported": [int(number) for number in re.findall(r"^Claim (\d+) ", prompt.text, re.M)]}
+    claims = [int(number) for number in re.findall(r"^Claim (\d+): ", prompt.text, re.M)]
+    failed = claims[CLAIMS_PER_FAULT // 2 :: CLAIMS_PER_FAULT] if prompt.is_workload else []
+    return {
+        "failed": [
+            {"n": number, "reason": "It drops the source's condition.", "support": "partial"} for number in failed
+        ],
+        "supported": [number for number in claims if number not in failed],
+    }
 
 
-def repair(prompt: Prompt) -> Json:
-    passages, rewritten = prompt.items, []
-    for number, cites, text in re.findall(r"^Sentence (\d+) \(\w+, cites (\[.*?\])\): (.*)$", prompt.text, re.M):
-        for cite in [each for each in json.loads(cites) if each in passages][:1] or list(passages)[:1]:
-            rewritten.append(_line(_closest(passages[cite], text), cite, prompt) | {"n": int(number)})
-    return {"sentences": rewritten}
+def revise(prompt: Prompt) -> Json:
+    report, _, rest = prompt.text.partition("</report>")
+    passages, edits = prompt.items, []
+    written = dict(re.findall(r"<(\d+)> (.*?)(?= <\d+> |$)", report, re.M))
+    for label in re.findall(r"^<(\d+)> ", rest, re.M):
+        cited = [int(each) for each in re.findall(r"\[e(\d+)\]", written[label]) if int(each) in passages]
+        for number in [*cited, *passages][:1]:
+            others = [each for each in _whole_sentences(passages[number]) if each not in written[label]]
+            closest = _closest("\n".join(others) or passages[number], written[label])
+            edits.append({"id": label, "text": _line(closest, number, prompt)})
+    for label in re.findall(r"§\d+", prompt.field("Sections to change")):
+        edits.append({"id": label, "text": _lines(passages, 1, prompt)[0]})
+    return {"edits": edits}
 
 
 def calculate(prompt: Prompt) -> Json:
@@ -230,16 +229,15 @@ def translate(prompt: Prompt) -> Json:
     return {"phrases": [text.splitlines()[0] for text in prompt.items.values()]}
 
 
-JUDGES: dict[str, Callable[[Prompt], Json]] = {
+JUDGES: dict[str, Callable[[Prompt], Json | str]] = {
     "You open a research project": scope,
     "You plan a research project": plan,
     "You are a researcher": read,
     "You lead a research project": evaluate,
-    "You write one section": write,
-    "You finish a research report": conclude,
+    "You are the author of a research report": write,
     "You check a report's claims": check,
-    "Some sentences of a research report failed": repair,
-    "You do the arithmetic": calculate,
+    "You are the author of the research report below": revise,
+    "You do the computing": calculate,
     "You fill in a JSON document": extract,
     "Translate the numbered phrases": translate,
     "You answer in JSON": lambda _: {"ok": True},
@@ -305,11 +303,6 @@ def _heading(text: str, prompt: Prompt) -> str:
     return _in_language(" ".join(_sentences(text)[0].split()[:12]), prompt).rstrip(".。")
 
 
-def _halves(name: str, numbers: list[int]) -> list[tuple[str, list[int]]]:
-    middle = len(numbers) // 2
-    return [(name, numbers[:middle]), (f"More on {name.split()[-1].rstrip('?')}", numbers[middle:])]
-
-
 def _in_language(sentence: str, prompt: Prompt) -> str:
     """It cannot translate, so of a sentence in another language it says only what it is about."""
     language = prompt.field("Report language").split(" ")[0]
@@ -318,41 +311,34 @@ def _in_language(sentence: str, prompt: Prompt) -> str:
     return FRAMES[language].format(max(_words(sentence), key=len, default="…"))
 
 
-def _line(sentence: str, cite: int, prompt: Prompt) -> Json:
-    return {"text": _in_language(sentence, prompt), "kind": "fact", "cite": [cite]}
+def _line(sentence: str, cite: int, prompt: Prompt) -> str:
+    return f"{_in_language(sentence, prompt).lstrip('#>-*+| ')} [e{cite}]"
 
 
-def _lines(items: dict[int, str], chars: int, prompt: Prompt, repeat: bool = False) -> list[Json]:
-    """A sentence from each item in turn, until there are `chars` of them."""
-    ranked = [
-        (turn, cite, sentence)
+def _lines(items: dict[int, str], chars: int, prompt: Prompt, repeat: bool = False) -> list[str]:
+    """A sentence from each item in turn, those nearest the brief first, until there are `chars` of them."""
+    brief = prompt.field("Brief")
+    ranked = sorted(
+        (turn, -_overlap(sentence, brief), cite, sentence)
         for cite, text in items.items()
-        for turn, sentence in enumerate(
-            sorted(_whole_sentences(text), key=lambda s: -_overlap(s, prompt.field("Brief")))
-        )
-    ]
-    lines: list[Json] = []
-    for _, cite, sentence in islice(cycle(sorted(ranked)), 1_000 if repeat else len(ranked)):
+        for turn, sentence in enumerate(sorted(_whole_sentences(text), key=lambda each: -_overlap(each, brief)))
+    )
+    lines: list[str] = []
+    for *_, cite, sentence in islice(cycle(ranked), 1_000 if repeat else len(ranked)):
         if chars <= 0:
             break
-        if len(sentence) > chars:  # the last one: the shortest that makes up the length
-            unused = (each for each in ranked if all(each[2] != line["text"] for line in lines))
-            fitting = [each for each in unused if len(each[2]) >= chars]
-            _, cite, sentence = min(
-                fitting if lines else [], key=lambda each: len(each[2]), default=(0, cite, sentence)
-            )
         lines.append(_line(sentence, cite, prompt))
-        chars -= len(lines[-1]["text"]) * (1 if lines[-1]["text"].isascii() or " " in sentence else 6)
+        chars -= (len(sentence) + 1) * (1 if sentence.isascii() or " " in sentence else 5)
     return lines
 
 
-def _tables(passages: dict[int, str]) -> list[Json]:
+def _tables(passages: dict[int, str]) -> list[str]:
     tables = []
     for cite, text in passages.items():
-        rows = [line.strip("| ") for line in text.splitlines() if line.startswith("| ") and "---" not in line]
-        if len(rows) > 2:
-            lines = [{"text": row, "kind": "fact", "cite": [cite]} for row in rows[1:9]]
-            tables.append({"type": "table", "columns": rows[0].split(" | "), "sentences": lines})
+        header, *rows = [line for line in text.splitlines() if line.startswith("| ") and "---" not in line] or [""]
+        if len(rows) > 1:
+            cited = [row.replace(" |", f" [e{cite}] |", 1) for row in rows[:8]]
+            tables.append("\n".join([header, "|---" * (header.count("|") - 1) + "|", *cited]))
     return tables
 
 

@@ -7,9 +7,9 @@ from contextlib import aclosing
 from app.analysts.client import ModelClient, Models, Unmetered
 from app.analysts.model import ModelAnalyst
 from app.domain.errors import ModelError, ResearchError
-from app.domain.judgements import Excerpt
+from app.domain.judgements import Assertion, Excerpt
 from app.domain.ports import Analyst
-from app.domain.report import Sentence, Support
+from app.domain.report import Support
 from app.research.checking import rule_on
 from app.settings import Settings, load_settings
 from app.text.support import is_supported
@@ -66,7 +66,7 @@ async def _rule(analyst: Analyst, claim: Claim) -> Support:
         for number, text in enumerate(claim.passages, start=1)
     ]
     try:
-        [ruling] = await rule_on(analyst, [Sentence(text=claim.claim, evidence=[e.id for e in evidence])], evidence)
+        [ruling] = await rule_on(analyst, [Assertion(claim.claim, [each.id for each in evidence])], evidence)
     except ModelError:
         return "unchecked"
     return ruling.support

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import BaseModel
 
 from app.domain.output_schema import Schema
 from app.domain.plan import Plan, SubQuestion
-from app.domain.report import Conflict, Coverage, Fact, Section, Sentence, Support
+from app.domain.report import Conflict, Coverage, Fact, Section, Support
 from app.domain.sources import Link, SourceType
 from app.domain.thread import Turn
 
@@ -25,6 +25,9 @@ class Excerpt:
     type: SourceType
     published_at: date | None = None
     heading: str = ""  # the heading above it, or the header of the table that it is cut from
+    start: int = 0  # where it is in its source
+    page: int | None = None
+    section: str = ""  # as a citation names it
 
     @property
     def in_context(self) -> str:
@@ -39,6 +42,7 @@ class Scoping:
     language: str  # the request's, or else a guess from the user's words
     today: date
     earlier_words: int | None = None  # the length of the thread's latest report
+    earlier_headings: list[str] = field(default_factory=list)
 
 
 class Scope(BaseModel):
@@ -48,6 +52,7 @@ class Scope(BaseModel):
     brief: str = ""
     language: str
     words: int | None = None
+    sections: list[int] = []  # those of the earlier report that are to change, from 0, while the rest stays
 
 
 @dataclass(frozen=True)
@@ -117,18 +122,8 @@ class Evaluating:
     known: list[Fact]  # from the earlier report
     sites: dict[str, str]  # where each piece of evidence is from
     room: int  # sub-questions that may still be added
-    max_sections: int
-    words: int
+    wants_outline: bool = False  # for the user to approve
     missing_types: list[SourceType] = field(default_factory=list)
-
-
-class Heading(BaseModel):
-    """One section of the outline."""
-
-    heading: str
-    form: Literal["paragraph", "bullets", "ranking", "table"] = "paragraph"
-    point: str = ""
-    evidence: list[str]
 
 
 class Evaluation(BaseModel):
@@ -136,33 +131,62 @@ class Evaluation(BaseModel):
     next_queries: list[list[str]]  # likewise; empty where no more is needed
     new_sub_questions: list[SubQuestion] = []
     conflicts: list[Conflict] = []
-    title: str
-    outline: list[Heading]
-    needs_verdict: bool = False
-    calculation: str | None = None  # arithmetic that the answer needs
+    outline: list[str] = []
+    calculation: str | None = None  # a program that the answer needs
+
+
+@dataclass(frozen=True)
+class Researched:
+    """What came of one sub-question."""
+
+    question: str
+    facts: list[Fact]
+    reflection: str = ""
+    gaps: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Writing:
     assignment: Assignment
-    outline: list[Heading]
-    section: Heading
-    evidence: list[Excerpt]
-    words: int
+    researched: list[Researched]
+    evidence: list[Excerpt]  # what is still to be written up, most important first
+    words: int  # still to be written
+    is_length_asked: bool  # otherwise `words` is only a limit
+    conflicts: list[Conflict] = field(default_factory=list)
+    outline: list[str] = field(default_factory=list)  # as the user approved it
+    earlier: list[Section] = field(default_factory=list)  # the report that this one follows up
+    so_far: list[Section] = field(default_factory=list)  # the parts before this one
+    seconds: float | None = None  # after which the author gives what it has
 
 
 @dataclass(frozen=True)
-class Concluding:
+class Part:
+    """The report, or as much of it as one call can write."""
+
+    title: str
+    sections: list[Section]
+    left_over: list[str] = field(default_factory=list)  # the evidence for further parts; none after the last
+    is_out_of_time: bool = False
+    is_digest: bool = False
+
+
+@dataclass(frozen=True)
+class Revising:
     assignment: Assignment
-    sections: list[Section]  # checked, without the sentences that failed
-    gaps: list[str]
-    needs_verdict: bool
-    words: int
+    sections: list[Section]
+    evidence: list[Excerpt]  # the most needed first
+    faults: dict[str, str]  # by the id of the sentence
+    changing: list[str] = field(default_factory=list)  # the ids of the sections that the user wants changed
 
 
-class Conclusion(BaseModel):
-    summary: list[Sentence]
-    verdict: list[Sentence] = []
+@dataclass(frozen=True)
+class Assertion:
+    """Something to be checked."""
+
+    text: str
+    evidence: list[str]
+    setting: str = ""  # where it stands, as far as that is needed to understand it
+    code: str = ""  # the code that it leads into
 
 
 class Ruling(BaseModel):

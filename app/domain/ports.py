@@ -1,22 +1,23 @@
 """What the graph needs from the world."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import Protocol
 
 from app.domain.events import Event
 from app.domain.judgements import (
+    Assertion,
     Assignment,
     Calculation,
-    Concluding,
-    Conclusion,
     Evaluating,
     Evaluation,
     Excerpt,
     Notes,
+    Part,
     Planning,
     Reading,
+    Revising,
     Ruling,
     Scope,
     Scoping,
@@ -25,14 +26,13 @@ from app.domain.judgements import (
 )
 from app.domain.output_schema import Schema
 from app.domain.plan import Plan
-from app.domain.report import Block, Sentence
 from app.domain.sources import Page, Query, Results, Source
 from app.domain.thread import Job, Phase
 from app.domain.usage import Allowance, Estimate, ModelCall, Spent, Stage, Usage
 
 
 class Analyst(Protocol):
-    """Makes the judgements that every run needs."""
+    """Makes a run's judgements."""
 
     async def scope(self, scoping: Scoping) -> Scope: ...
 
@@ -42,27 +42,20 @@ class Analyst(Protocol):
 
     async def evaluate(self, evaluating: Evaluating) -> Evaluation: ...
 
-    async def write(self, writing: Writing) -> list[Block]: ...
-
-    async def conclude(self, concluding: Concluding) -> Conclusion: ...
-
-    async def check(self, sentences: Sequence[Sentence], evidence: Sequence[Excerpt], context: str) -> list[Ruling]:
-        """One ruling for each sentence, against the evidence that it cites. `context` says what they are about."""
-
-
-class ModelAnalyst(Analyst, Protocol):
-    """The further judgements that only a model can make."""
-
-    async def repair(
-        self, assignment: Assignment, failed: Sequence[tuple[Sentence, Ruling]], evidence: Sequence[Excerpt]
-    ) -> list[Sentence]:
-        """Each sentence, rewritten to say what its evidence says; unchanged where that cannot be done."""
-
     async def calculate(self, assignment: Assignment, task: str, evidence: Sequence[Excerpt]) -> list[Calculation]: ...
 
-    async def extract(self, assignment: Assignment, schema: Schema, evidence: Sequence[Excerpt]) -> list[Value]: ...
-
     async def translate(self, phrases: Sequence[str], language: str) -> list[str]: ...
+
+    async def write(self, writing: Writing, on_text: Callable[[str], Awaitable[None]]) -> Part:
+        """`on_text` gets the part's Markdown so far, again and again as it grows."""
+
+    async def check(self, assertions: Sequence[Assertion], evidence: Sequence[Excerpt], context: str) -> list[Ruling]:
+        """One ruling for each assertion, against the evidence that it cites. `context` says what they are about."""
+
+    async def revise(self, revising: Revising) -> dict[str, str]:
+        """The new Markdown for each sentence or section that is to change, by its id."""
+
+    async def extract(self, assignment: Assignment, schema: Schema, evidence: Sequence[Excerpt]) -> list[Value]: ...
 
 
 class Provider(Protocol):
@@ -127,11 +120,15 @@ class Meter(Protocol):
 class Tools:
     """What `wiring` picks for one run."""
 
-    model: ModelAnalyst | None
+    model: Analyst | None
     extractive: Analyst
     provider: Provider | None  # all that the request chose, as one; None for `providers: []`
     fetcher: Fetcher
     reader_window: int | None = None  # in tokens
+
+    @property
+    def analyst(self) -> Analyst:
+        return self.model or self.extractive
 
 
 @dataclass(frozen=True)

@@ -41,6 +41,10 @@ class Sentence(Cited):
     reason: str = ""  # why it is not `supported`
     parts: list[Cited] = []
 
+    @property
+    def failed(self) -> bool:
+        return self.support in ("partial", "unsupported")
+
 
 class Point(BaseModel):
     label: str
@@ -132,6 +136,7 @@ class Fact(BaseModel):
     kind: Literal["fact", "opinion"] = "fact"
     confidence: float = 0
     evidence: list[str]
+    doubt: str = ""  # why its evidence may not bear it out
 
     @classmethod
     def quoting(cls, title: str, sentence: str, evidence: str) -> Self:

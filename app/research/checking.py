@@ -1,49 +1,90 @@
-"""The check: code rules on numbers and on missing citations, and the analyst on the rest."""
+"""The check: code rules on figures, and the analyst on the rest. Neither ever changes a word."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 
 from app.domain.errors import BudgetSpent, ModelError
-from app.domain.judgements import Excerpt, Ruling
+from app.domain.judgements import Assertion, Assignment, Excerpt, Ruling
 from app.domain.notice import Failure
 from app.domain.ports import Analyst, Services
-from app.domain.report import Sentence
+from app.domain.report import Cited
 from app.research.judging import Judged, in_time
-from app.text.numbers import missing_numbers
+from app.text import working
+from app.text.edits import Place
+
+MOST_PASSES = 5  # working that builds on working
 
 
 async def rule_on(
-    analyst: Analyst, sentences: Sequence[Sentence], evidence: Sequence[Excerpt], question: str = "", context: str = ""
+    analyst: Analyst, assertions: Sequence[Assertion], evidence: Sequence[Excerpt], context: str = ""
 ) -> list[Ruling]:
-    by_code = _rule_by_code(sentences, evidence, question)
-    undecided = [sentence for sentence, ruling in zip(sentences, by_code, strict=True) if ruling is None]
+    """For assertions that stand alone, each of which must cite its evidence."""
+    texts = {excerpt.id: excerpt.in_context for excerpt in evidence}
+    by_code = [_ruled_by_code(assertion, texts) for assertion in assertions]
+    undecided = [assertion for assertion, ruling in zip(assertions, by_code, strict=True) if ruling is None]
     by_analyst = iter(await analyst.check(undecided, evidence, context) if undecided else [])
     return [ruling or next(by_analyst) for ruling in by_code]
 
 
-async def check_with_model(
-    sentences: Sequence[Sentence], evidence: Sequence[Excerpt], context: str, services: Services
+async def unless_unchecked(
+    call: Callable[[], Awaitable[list[Ruling]]], count: int, services: Services
 ) -> Judged[list[Ruling]]:
-    """Where the checker cannot be asked, what code alone cannot fault is `unchecked`, never `supported`."""
-    analyst, question = services.tools.model or services.tools.extractive, services.job.request.query
+    """What the checker cannot be asked about is `unchecked`, never `supported`."""
     try:
-        return Judged(
-            await in_time(services, "report", lambda: rule_on(analyst, sentences, evidence, question, context))
-        )
+        return Judged(await in_time(services, "report", call))
     except (BudgetSpent, ModelError) as error:
-        rulings = [ruling or Ruling(support="unchecked") for ruling in _rule_by_code(sentences, evidence, question)]
-        return Judged(rulings, Failure.of(error))
+        return Judged([Ruling(support="unchecked", reason=error.message)] * count, Failure.of(error))
 
 
-def _rule_by_code(sentences: Sequence[Sentence], evidence: Sequence[Excerpt], question: str) -> list[Ruling | None]:
-    texts = {excerpt.id: excerpt.in_context for excerpt in evidence}
-    return [_fault(sentence, texts, question) for sentence in sentences]
+class Figures:
+    """The figures that a report has established, and the faults of the sentences that have others.
+
+    A cited sentence may use its evidence, the request, and the result of any working that holds. One with no citation
+    may also repeat what the rest of the report has established.
+    """
+
+    def __init__(self, places: Sequence[Place], evidence: Sequence[Excerpt], assignment: Assignment) -> None:
+        self._texts = {excerpt.id: excerpt.in_context for excerpt in evidence}
+        self._request = assignment.query
+        self._results: list[str] = []
+        self._established = [str(assignment.today)]
+        self.faults: dict[str, str] = {}
+        doubtful = list(_parts(places))
+        for _ in range(MOST_PASSES):
+            before, doubtful = len(doubtful), self._establish(doubtful)
+            if len(doubtful) in (0, before):
+                break
+
+    def are_seen(self, heading: str) -> bool:
+        """A heading cites nothing, but it may not state a figure that the run never saw."""
+        return not working.faults(heading, [], [self._request, *self._established, *self._texts.values()])
+
+    def _establish(self, parts: list[tuple[str, Cited, list[str]]]) -> list[tuple[str, Cited, list[str]]]:
+        """Gives back those that do not hold yet."""
+        results, established = "; ".join(self._results), "\n".join(self._established)
+        doubtful, self.faults = [], {}
+        for key, part, cited in parts:
+            grounds = [self._request, results, *([self._texts[each] for each in cited] or [established])]
+            worked = [working.Working(each.figure, each.formula) for each in part.working]
+            if reasons := working.faults(part.text, worked, grounds):
+                self.faults[key] = " ".join(filter(None, [self.faults.get(key), *reasons]))
+                doubtful.append((key, part, cited))
+            else:
+                self._results += [each.figure for each in part.working if each.formula]
+                self._established.append(part.text)
+        return doubtful
 
 
-def _fault(sentence: Sentence, texts: dict[str, str], question: str) -> Ruling | None:
-    if not sentence.evidence and sentence.kind != "remark":
+def _parts(places: Sequence[Place]) -> Iterator[tuple[str, Cited, list[str]]]:
+    """Each with its sentence's id and evidence. A row's own number, as in a ranking, is no figure."""
+    for place in places:
+        if sentence := place.sentence:
+            number = str(place.block.sentences.index(sentence) + 1) if place.block.type == "table" else None
+            parts = (part for part in sentence.parts or [sentence] if part.text.strip("#.*") != number)
+            yield from ((place.id, part, sentence.evidence) for part in parts)
+
+
+def _ruled_by_code(assertion: Assertion, texts: Mapping[str, str]) -> Ruling | None:
+    if not assertion.evidence:
         return Ruling(support="unsupported", reason="It cites no evidence.")
-    # A remark may name the year of what it leads up to, and reasoning may start from the user's own figures.
-    premises = [texts[key] for key in sentence.evidence or texts] + ([] if sentence.kind == "fact" else [question])
-    if missing := missing_numbers(sentence.text, premises):
-        return Ruling(support="unsupported", reason=f"The evidence that it cites does not hold {', '.join(missing)}.")
-    return None
+    reasons = working.faults(assertion.text, [], [texts[key] for key in assertion.evidence])
+    return Ruling(support="unsupported", reason=" ".join(reasons)) if reasons else None

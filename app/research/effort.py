@@ -4,18 +4,20 @@ from dataclasses import dataclass, replace
 
 from app.domain.request import Depth, ResearchRequest
 from app.domain.usage import Allowance
+from app.text.length import counts_characters, tokens_per_word
 
 # Rough sizes, for sharing a budget out in advance. The meter enforces the ceiling itself.
 CHARS_PER_TOKEN = 3.5
-TOKENS_PER_WORD = 2.0  # as written: with its share of JSON
 READ_OVERHEAD_TOKENS = 1_500  # instructions, the brief and the reply
-SECTION_OVERHEAD_TOKENS = 1_800  # the writer's and the checker's instructions
-SECTION_TOKENS = 4_500  # the least that makes a section worth having
-SECTIONS_SHARE = 0.65  # of the report's tokens; the rest concludes and repairs
-WORDS_PER_SECOND_LEFT = 10  # one writer, leaving time to check and conclude
+REPORT_OVERHEAD_TOKENS = 3_200  # the author's and the checker's instructions, and the brief for each
+WORDS_SHARE = 0.4  # of the report's other tokens, at most; the rest is for the evidence
+WORDS_PER_SECOND_LEFT = 15  # leaving time to check
+CHARACTERS_PER_WORD = 1.7  # to say as much in Chinese or Japanese
+EVIDENCE_CHARS_PER_WORD = 8  # unless a length was asked for, thin evidence gives a short report and not padding
 
 LEAST_READING_CHARS = 3_000
-LEAST_SECTION_WORDS = 150
+LEAST_WORDS = 60
+SHORT_REPORT_WORDS = 300
 
 
 @dataclass(frozen=True)
@@ -26,15 +28,15 @@ class Effort:
     reading_chars: int
     words: int
     waves: int
-    sections: int
+    evidence_chars: int  # shown to the author
     queries: int  # in one round
     results: int  # for one query
 
 
 _PRESETS: dict[Depth, Effort] = {
-    "quick": Effort(3, 1, 10, 12_000, 600, waves=2, sections=3, queries=2, results=5),
-    "standard": Effort(8, 3, 60, 18_000, 2_500, waves=3, sections=8, queries=3, results=5),
-    "deep": Effort(20, 6, 250, 60_000, 8_000, waves=5, sections=16, queries=4, results=8),
+    "quick": Effort(3, 1, 10, 12_000, 600, waves=2, evidence_chars=40_000, queries=2, results=5),
+    "standard": Effort(8, 3, 60, 18_000, 2_500, waves=3, evidence_chars=130_000, queries=3, results=5),
+    "deep": Effort(20, 6, 250, 60_000, 8_000, waves=5, evidence_chars=500_000, queries=4, results=8),
 }
 
 
@@ -59,26 +61,27 @@ def reading_tokens(chars: int) -> int:
     return READ_OVERHEAD_TOKENS + int(chars / CHARS_PER_TOKEN)
 
 
-def max_sections(effort: Effort, words: int, left: Allowance) -> int:
-    sections = min(effort.sections, words // LEAST_SECTION_WORDS)
-    if left.tokens is not None:
-        sections = min(sections, int(left.tokens * SECTIONS_SHARE / SECTION_TOKENS))
-    return max(sections, 1)
-
-
 @dataclass(frozen=True)
-class SectionSize:
+class ReportSize:
     words: int
     evidence_chars: int
 
 
-def affordable_size(wanted: SectionSize, sections: int, left: Allowance) -> SectionSize:
-    """A section's words and its evidence are each paid for twice: by the writer and by the checker."""
+def wanted_size(request: ResearchRequest, asked: int | None, language: str, evidence_chars: int) -> ReportSize:
+    effort = effort_for(request)
+    words: float = min(effort.words, SHORT_REPORT_WORDS + evidence_chars / EVIDENCE_CHARS_PER_WORD)
+    words *= CHARACTERS_PER_WORD if counts_characters(language) else 1
+    return ReportSize(asked or round(words), min(evidence_chars, effort.evidence_chars))
+
+
+def affordable_size(wanted: ReportSize, language: str, left: Allowance) -> ReportSize:
+    """Evidence is paid for twice, by the author and the checker. Words are too, and again as the checker's context."""
     words, chars = wanted.words, wanted.evidence_chars
     if left.seconds is not None:
-        words = min(words, max(int(left.seconds * WORDS_PER_SECOND_LEFT), 40))
+        words = min(words, max(int(left.seconds * WORDS_PER_SECOND_LEFT), LEAST_WORDS))
     if left.tokens is not None:
-        tokens = max(left.tokens * SECTIONS_SHARE / sections - SECTION_OVERHEAD_TOKENS, 600) / 2
-        words = min(words, int(tokens / 3 / TOKENS_PER_WORD))
-        chars = min(chars, int((tokens - words * TOKENS_PER_WORD) * CHARS_PER_TOKEN))
-    return SectionSize(words, chars)
+        tokens, word_tokens = max(left.tokens - REPORT_OVERHEAD_TOKENS, 0), 3 * tokens_per_word(language)
+        for_words = max(tokens * WORDS_SHARE, tokens - 2 * chars / CHARS_PER_TOKEN)
+        words = min(words, max(int(for_words / word_tokens), LEAST_WORDS))
+        chars = min(chars, max(round((tokens - words * word_tokens) / 2 * CHARS_PER_TOKEN), 0))
+    return ReportSize(words, chars)

@@ -1,4 +1,4 @@
-"""Evaluate: coverage, conflicts and the outline; and whether to send researchers out again, or why not."""
+"""Evaluate: coverage and conflicts; and whether to send researchers out again, or why not."""
 
 from app.domain.errors import UnusableReply
 from app.domain.events import EvaluationEvent
@@ -8,7 +8,7 @@ from app.domain.report import SUFFICIENT_COVERAGE, Coverage, Fact
 from app.domain.sources import SourceType
 from app.domain.thread import StopReason
 from app.research.dispatch import sources_left
-from app.research.effort import LEAST_READING_CHARS, effort_for, max_sections, reading_chars
+from app.research.effort import LEAST_READING_CHARS, effort_for, reading_chars
 from app.research.excerpts import sources_of
 from app.research.judging import budget_reason, judge
 from app.research.plan import adopt_plan
@@ -21,17 +21,29 @@ WAVE_SECONDS = 8
 
 
 async def evaluate(state: State, services: Services) -> None:
+    if (earlier := services.job.earlier) and not state.inquiries:  # a follow-up that searched for nothing
+        outline = [section.heading for section in earlier.sections]
+        state.evaluation = Evaluation(
+            coverage=earlier.coverage, next_queries=[], conflicts=earlier.conflicts, outline=outline
+        )
+        state.stop_reason = "stuck" if any(map(_is_weak, earlier.coverage)) else "sufficient"
+    else:
+        await _judge_findings(state, services)
+    found = state.evaluation
+    event = EvaluationEvent(coverage=found.coverage, conflicts=found.conflicts, stop_reason=state.stop_reason)
+    await services.events.emit(f"evaluation:{state.wave}", event)
+
+
+async def _judge_findings(state: State, services: Services) -> None:
     barrier = _barrier(state, services)
     evaluating = await _evaluating(state, services, may_continue=barrier is None)
     # An outage fails the run instead, since a retry will then give a whole report.
     judged = await judge(services, "report", lambda analyst: analyst.evaluate(evaluating), (UnusableReply,))
     state.halt = state.halt or judged.halt
     state.evaluation = evaluation = judged.value
-    evaluation.coverage = _coverage(evaluation, state, services)
+    evaluation.coverage = list(map(_bounded, evaluation.coverage, state.findings))
     goes_on = barrier is None and not judged.halt and await _send_out(evaluation, evaluating, state, services)
     state.stop_reason = None if goes_on else _stop_reason(barrier, state, services)
-    event = EvaluationEvent(coverage=evaluation.coverage, conflicts=evaluation.conflicts, stop_reason=state.stop_reason)
-    await services.events.emit(f"evaluation:{state.wave}", event)
 
 
 def can_search_on(state: State, services: Services) -> bool:
@@ -55,7 +67,7 @@ def _barrier(state: State, services: Services) -> StopReason | None:
     if sources_left(state, services) <= 0:
         return "max_sources"
     waves = max(effort.waves, effort.rounds) + state.sent_back
-    return "max_rounds" if state.wave - state.restarted_at >= waves or not state.inquiries else None
+    return "max_rounds" if state.wave - state.restarted_at >= waves else None
 
 
 def _budget_reason(state: State) -> StopReason | None:
@@ -71,7 +83,6 @@ def _rounds_left(inquiry: Inquiry, services: Services) -> int:
 
 async def _evaluating(state: State, services: Services, may_continue: bool) -> Evaluating:
     effort = effort_for(services.job.request)
-    words = state.words or effort.words
     sources = await sources_of(state.evidence.values(), services)
     progress = [
         Progress(
@@ -91,16 +102,9 @@ async def _evaluating(state: State, services: Services, may_continue: bool) -> E
         known=state.known,
         sites={key: site_of(sources[passage.source_id].url) for key, passage in state.evidence.items()},
         room=max(effort.sub_questions - len(progress), 0) if may_continue else 0,
-        max_sections=max_sections(effort, words, services.meter.left("report")),
-        words=words,
+        wants_outline="findings" in services.job.request.approve,
         missing_types=await missing_types(state, services),
     )
-
-
-def _coverage(evaluation: Evaluation, state: State, services: Services) -> list[Coverage]:
-    if not state.inquiries and services.job.earlier:
-        return services.job.earlier.coverage
-    return list(map(_bounded, evaluation.coverage, state.findings))
 
 
 def _bounded(coverage: Coverage, facts: list[Fact]) -> Coverage:
@@ -130,8 +134,8 @@ def _stop_reason(barrier: StopReason | None, state: State, services: Services) -
     if spent := _budget_reason(state):
         return spent
     weak = [each for each, row in zip(state.in_plan_order, state.evaluation.coverage, strict=False) if _is_weak(row)]
-    if not weak:  # a follow-up that searched for nothing has the earlier report's coverage
-        return "stuck" if any(map(_is_weak, state.evaluation.coverage)) else "sufficient"
+    if not weak:
+        return "sufficient"
     if barrier not in (None, "max_rounds"):
         return barrier
     rounds = effort_for(services.job.request).rounds

@@ -32,6 +32,7 @@ def within_chars(evidence: Mapping[str, Passage], chars: int) -> dict[str, Passa
 
 
 def _excerpt(key: str, passage: Passage, source: Source) -> Excerpt:
+    heading = heading_of(source.text, Span(passage.start, passage.end))
     return Excerpt(
         id=key,
         text=source.text[passage.start : passage.end],
@@ -40,5 +41,8 @@ def _excerpt(key: str, passage: Passage, source: Source) -> Excerpt:
         site=site_of(source.url),
         type=source.type,
         published_at=source.published_at,
-        heading=heading_of(source.text, Span(passage.start, passage.end)),
+        heading=heading,
+        section="" if heading.startswith("|") else heading.partition("\n")[0],
+        start=passage.start,
+        page=source.page_at(passage.start),
     )

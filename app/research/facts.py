@@ -1,4 +1,4 @@
-"""Facts: keeping them true to their passages, merging those that say the same, and how sure each is."""
+"""Facts: flagging those that stray from their passages, merging those that say the same, and how sure each is."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from math import prod
@@ -7,7 +7,6 @@ from app.domain.judgements import Excerpt
 from app.domain.report import Fact
 from app.text.language import detect_language
 from app.text.numbers import missing_numbers
-from app.text.prose import closest_sentence
 from app.text.terms import fold, terms
 
 # Even the best source is sometimes wrong or misread, so one alone never makes a fact certain.
@@ -15,13 +14,14 @@ SOURCE_TRUST = 0.8
 LEAST_SHARED = 0.25
 
 
-def grounded(fact: Fact, passages: Sequence[Excerpt]) -> Fact:
-    """A fact with a number that its passages lack, or with hardly a word of theirs, gives way to what they say."""
+def flagged(fact: Fact, passages: Sequence[Excerpt]) -> Fact:
+    """A doubtful note goes on as its reader wrote it: the doubt may be wrong, and the author sees the passages too."""
     texts = [passage.in_context for passage in passages]
-    if not missing_numbers(fact.statement, texts) and _shares_words(fact.statement, "\n".join(texts)):
-        return fact
-    first = passages[0]
-    return Fact.quoting(first.title, closest_sentence(first.text, fact.statement), first.id)
+    if missing := missing_numbers(fact.statement, texts):
+        return fact.model_copy(update={"doubt": f"Its evidence does not hold {', '.join(missing)}."})
+    if not _shares_words(fact.statement, "\n".join(texts)):
+        return fact.model_copy(update={"doubt": "Its evidence has hardly a word of it."})
+    return fact
 
 
 def count_new(facts: Iterable[Fact], known: Iterable[Fact]) -> int:

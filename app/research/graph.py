@@ -6,6 +6,7 @@ from typing import Any
 
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
+from langgraph.runtime import Runtime
 from langgraph.types import Send
 
 from app.domain.ports import Services
@@ -17,15 +18,17 @@ from app.research.nodes import Graph, Json, add_choice, add_steps, dump
 from app.research.plan import plan, send_back
 from app.research.reporting.assemble import assemble
 from app.research.reporting.calculate import calculate
-from app.research.reporting.commission import commission
-from app.research.reporting.conclude import conclude
+from app.research.reporting.check import check, checks_due, mark
 from app.research.reporting.fill import evidence_chars, filling_graph
-from app.research.reporting.graph import writer_graph
+from app.research.reporting.revise import amend, revise
 from app.research.reporting.translate import translate
+from app.research.reporting.write import write
 from app.research.researcher.graph import researcher_graph
 from app.research.scope import scope
-from app.research.state import SUMMARY, Filling, State
+from app.research.state import Check, Filling, State
 from app.research.waiting import approve_findings, approve_plan, ask
+
+_ENTRIES = ["scope", "ask", "plan", "approve_plan", "dispatch", "give_up", "approve_findings", "send_back", "calculate"]
 
 
 @cache
@@ -34,12 +37,13 @@ def compiled_graph() -> CompiledStateGraph[State, Services, State, State]:
     _add_planning(graph)
     _add_research(graph)
     _add_reporting(graph)
+    add_choice(graph, START, _entry, [*_ENTRIES, END])
     return graph.compile(name="deepresearch")
 
 
 def _add_planning(graph: Graph[State]) -> None:
     add_steps(graph, scope, ask, plan, approve_plan)
-    graph.add_edge(START, "scope").add_edge("ask", "scope")
+    graph.add_edge("ask", "scope")
     add_choice(graph, "scope", lambda state, _: "ask" if state.waiting_for else "plan", ["ask", "plan"])
     add_choice(graph, "plan", _with_plan, ["approve_plan", "dispatch"])
     add_choice(graph, "approve_plan", _with_plan, ["plan", "approve_plan", "dispatch"])
@@ -56,15 +60,20 @@ def _add_research(graph: Graph[State]) -> None:
 
 
 def _add_reporting(graph: Graph[State]) -> None:
-    add_steps(graph, calculate, translate, commission, conclude, assemble)
-    for name in ("writer", "check_conclusion"):
-        _add_branch(graph, name, writer_graph(), lambda done: {"drafts": {str(done["index"]): done}})
+    add_steps(graph, calculate, translate, write, amend, mark, revise, assemble)
     _add_branch(graph, "fill", filling_graph(), lambda done: {"filling": done})
-    graph.add_edge("calculate", "translate").add_edge("translate", "commission")
-    add_choice(graph, "commission", _writers, ["writer", "fill"])
-    graph.add_edge("writer", "conclude").add_edge("fill", "conclude")
-    add_choice(graph, "conclude", _summary, ["check_conclusion"])
-    graph.add_edge("check_conclusion", "assemble").add_edge("assemble", END)
+    graph.add_node("check", _check)
+    graph.add_edge("calculate", "translate").add_edge("check", "mark").add_edge("assemble", END)
+    add_choice(graph, "translate", _authors, ["write", "amend", "check", "mark", "fill"])
+    add_choice(graph, "write", _after_writing, ["write", "check", "mark"])
+    for step in ("amend", "revise"):
+        add_choice(graph, step, _checkers, ["check", "mark"])
+    add_choice(graph, "mark", lambda state, _: "revise" if state.draft.faults else "assemble", ["revise", "assemble"])
+
+
+async def _check(state: Any, runtime: Runtime[Services]) -> Json:
+    batch = Check.model_validate(state)
+    return {"checks": {batch.key: dump(await check(batch, runtime.context))}}
 
 
 def _add_branch(graph: Graph[State], name: str, steps: Graph[Any], hand_back: Callable[[Json], Json]) -> None:
@@ -75,6 +84,26 @@ def _add_branch(graph: Graph[State], name: str, steps: Graph[Any], hand_back: Ca
         return hand_back(await subgraph.ainvoke(state))
 
     graph.add_node(name, branch)
+
+
+def _entry(state: State, services: Services) -> str:
+    """The step that the state calls for: the first, unless it comes from a checkpoint that cannot simply go on."""
+    if state.outcome:
+        return END
+    if not state.plans:
+        return "ask" if state.waiting_for else "scope"
+    if not state.wave:
+        return _with_plan(state, services)
+    if state.feedback:
+        return "send_back"
+    is_researching = any(inquiry.has_leads for inquiry in state.in_plan_order)
+    if is_researching or len(state.findings) < len(state.plan.sub_questions):
+        return "dispatch"
+    return (
+        "give_up"
+        if state.found_nothing and state.retries < services.job.retries
+        else _after_evaluation(state, services)
+    )
 
 
 def _with_plan(state: State, _: Services) -> str:
@@ -102,13 +131,18 @@ def _after_approval(state: State, _: Services) -> str:
     return "send_back" if state.feedback else "calculate"
 
 
-def _writers(state: State, services: Services) -> list[Send]:
-    sends = [Send("writer", dump(draft)) for _, draft in sorted(state.drafts.items())]
-    if services.job.request.output_schema is not None:
+def _authors(state: State, services: Services) -> list[Send | str]:
+    first: list[Send | str] = ["amend" if state.changing else "write"]
+    steps = _after_writing(state, services) if state.draft.parts else first
+    if services.job.request.output_schema is not None and state.filling is None:
         filling = Filling(assignment=state.assignment, evidence=state.evidence, chars=evidence_chars(services))
-        sends.append(Send("fill", dump(filling)))
-    return sends
+        steps.append(Send("fill", dump(filling)))
+    return steps
 
 
-def _summary(state: State, _: Services) -> Send:
-    return Send("check_conclusion", dump(state.drafts[SUMMARY]))
+def _after_writing(state: State, services: Services) -> list[Send | str]:
+    return ["write"] if state.draft.unwritten else _checkers(state, services)
+
+
+def _checkers(state: State, services: Services) -> list[Send | str]:
+    return [Send("check", dump(batch)) for batch in checks_due(state, services)] or ["mark"]

@@ -30,7 +30,7 @@ async def join(state: State, services: Services) -> None:
             await warn(services, f"room:{inquiry.index}", "max_sources", message)
     for fact in (fact for facts in state.findings for fact in facts):
         voices = [originals[state.evidence[evidence_id].source_id] for evidence_id in fact.evidence]
-        fact.confidence = confidence({site_of(source.url): source.quality for source in voices})
+        fact.confidence = 0 if fact.doubt else confidence({site_of(each.url): each.quality for each in voices})
 
 
 def _originals(sources: Mapping[str, Source]) -> dict[str, Source]:

@@ -6,6 +6,7 @@ from app.domain.events import MessageEvent
 from app.domain.judgements import Scope, Scoping
 from app.domain.ports import Services
 from app.research.judging import judge
+from app.research.reporting.write import authored
 from app.research.state import State
 from app.text.length import count_words
 from app.text.terms import terms
@@ -21,6 +22,7 @@ async def scope(state: State, services: Services) -> None:
         language=state.assignment.language,
         today=services.job.today,
         earlier_words=sum(count_words(claim.text) for claim in earlier.claims) if earlier else None,
+        earlier_headings=[section.heading for section in authored(earlier.sections)] if earlier else [],
     )
     judged = await judge(services, "planning", lambda analyst: analyst.scope(scoping))
     state.halt = state.halt or judged.halt
@@ -35,8 +37,9 @@ async def scope(state: State, services: Services) -> None:
 async def _adopt(understood: Scope, state: State, services: Services) -> None:
     request = services.job.request
     # A request's fields outrank its words, but a follow-up's words outrank the fields that it inherited.
-    if services.job.earlier:
+    if earlier := services.job.earlier:
         language, state.words = understood.language, understood.words or request.words
+        state.changing = understood.sections if language == earlier.language else []
     else:
         language, state.words = request.language or understood.language, request.words or understood.words
     brief = understood.brief or "\n".join(turn.content for turn in state.conversation)

@@ -3,16 +3,17 @@
 from operator import or_
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
-from app.domain.judgements import Assignment, Calculation, Evaluation, Heading, Ruling, Value
+from app.domain.judgements import Assertion, Assignment, Evaluation, Ruling, Value
 from app.domain.notice import Failure
 from app.domain.plan import Plan, SubQuestion
-from app.domain.report import Fact, Section, Sentence
+from app.domain.report import Fact, Section
+from app.domain.request import Reply
 from app.domain.thread import Outcome, StopReason, Turn
+from app.research.upgrades import upgraded
 
 DRY_ROUNDS = 2
-SUMMARY = 0  # its index among the drafts
 
 
 class Passage(NamedTuple):
@@ -105,22 +106,37 @@ class Inquiry(BaseModel):
 
 
 class Draft(BaseModel):
-    """Sections on their way through writing, checking and repair: the state of a writer."""
+    """The report on its way through writing, checking and revision."""
 
-    index: int
-    assignment: Assignment
-    evidence: dict[str, Passage]
-    outline: list[Heading] = []
-    words: int = 0
+    title: str = ""
     sections: list[Section] = []
-    to_repair: dict[int, Ruling] = {}  # by position in `sentences`
-    repaired: bool = False
-    digest: bool = False  # quoted by the extractive analyst, not written by a model
+    is_digest: bool = False  # quoted by the extractive analyst, not written by a model
+    # Writing.
+    parts: int = 0
+    words: int = 0  # still to be written
+    unwritten: list[str] = []  # the evidence for further parts
+    streamed: int = 0  # characters, as `draft` events
     halt: Failure | None = None
+    # Checking.
+    rounds: int = 0
+    faults: dict[str, str] = {}  # for the author to mend, by the id of the sentence
+    is_final: bool = False  # the author has nothing more to change
+    check_halt: Failure | None = None
 
-    @property
-    def sentences(self) -> list[Sentence]:
-        return [sentence for section in self.sections for sentence in section.sentences]
+
+class Check(BaseModel):
+    """One call's worth of the draft's sentences, by their ids: the state of a checker."""
+
+    key: str
+    assertions: dict[str, Assertion]
+    evidence: dict[str, Passage]
+    context: str
+    is_digest: bool
+
+
+class Checked(BaseModel):
+    rulings: dict[str, Ruling]
+    halt: Failure | None = None
 
 
 class Filling(BaseModel):
@@ -137,12 +153,15 @@ class Filling(BaseModel):
 
 
 class State(BaseModel):
+    version: int
     run_id: str
     conversation: list[Turn]
     assignment: Assignment
     words: int | None = None  # as asked, in the request or in the conversation
+    changing: list[int] = []  # the earlier report's sections that a follow-up edits; with none, it is written anew
     questions: list[str] = []  # clarifying questions asked so far
     waiting_for: Literal["clarification", "plan"] | None = None
+    answer: Reply | None = None  # to the question that the run was waiting at when it was upgraded
     plan: Plan = Plan(sub_questions=[])
     plans: int = 0  # versions of the plan so far
     feedback: str | None = None  # the user's words on the plan or the findings, not yet acted on
@@ -157,14 +176,20 @@ class State(BaseModel):
     evidence: dict[str, Passage] = {}
     known: list[Fact] = []  # facts that no sub-question owns: an earlier run's, and calculations
     findings: list[list[Fact]] = []  # for each sub-question, with evidence ids
-    evaluation: Evaluation = Evaluation(coverage=[], next_queries=[], title="", outline=[])
+    evaluation: Evaluation = Evaluation(coverage=[], next_queries=[])
     stop_reason: StopReason | None = None
     halt: Failure | None = None  # what cut planning, evaluation or the report's size short
-    calculations: dict[str, Calculation] = {}  # by the id of the evidence that each became
+    calculations: list[str] = []  # the evidence that each became
     translations: dict[str, str] = {}
-    drafts: Annotated[dict[int, Draft], or_] = {}
+    draft: Draft = Draft()
+    checks: Annotated[dict[str, Checked], or_] = {}
     filling: Filling | None = None
     outcome: Outcome | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _of_any_version(cls, values: dict[str, Any]) -> dict[str, Any]:
+        return upgraded(values)
 
     @property
     def in_plan_order(self) -> list[Inquiry]:
@@ -178,10 +203,6 @@ class State(BaseModel):
     def found_nothing(self) -> bool:
         """An earlier run's evidence does not count for a follow-up that needed more."""
         return bool(self.inquiries) and not any(self.findings)
-
-    @property
-    def is_digest(self) -> bool:
-        return all(draft.digest for draft in self.drafts.values())
 
     def translated(self, phrase: str) -> str:
         return self.translations.get(phrase) or phrase

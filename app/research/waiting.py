@@ -14,14 +14,14 @@ from app.research.state import State
 
 async def ask(state: State, services: Services) -> None:
     question = state.questions[-1]
-    reply = _wait(Pending(id="", kind="clarification", question=question))
+    reply = _wait(state, Pending(id="", kind="clarification", question=question))
     state.conversation += [Turn(role="assistant", content=question), Turn(role="user", content=reply.content or "")]
     state.waiting_for = None
 
 
 async def approve_plan(state: State, services: Services) -> None:
     question = wording_for(state).approve_plan
-    reply = _wait(Pending(id="", kind="plan", question=question, plan=state.plan))
+    reply = _wait(state, Pending(id="", kind="plan", question=question, plan=state.plan))
     state.feedback = reply.content
     if reply.approve:
         state.approved.append("plan")
@@ -34,15 +34,16 @@ async def approve_plan(state: State, services: Services) -> None:
 
 async def approve_findings(state: State, services: Services) -> None:
     evaluation = state.evaluation
-    findings = Findings(
-        coverage=evaluation.coverage, facts=state.facts, outline=[section.heading for section in evaluation.outline]
+    findings = Findings(coverage=evaluation.coverage, facts=state.facts, outline=evaluation.outline)
+    reply = _wait(
+        state, Pending(id="", kind="findings", question=wording_for(state).approve_findings, findings=findings)
     )
-    reply = _wait(Pending(id="", kind="findings", question=wording_for(state).approve_findings, findings=findings))
     state.feedback = "\n".join(filter(None, [reply.content, *(reply.sub_questions or [])])) or None
     if reply.approve:
         state.approved.append("findings")
 
 
-def _wait(pending: Pending) -> Reply:
+def _wait(state: State, pending: Pending) -> Reply:
     """The pending's id is the interrupt's, which is known only outside the graph."""
-    return Reply.model_validate(interrupt(dump(pending)))
+    reply, state.answer = state.answer, None
+    return reply or Reply.model_validate(interrupt(dump(pending)))

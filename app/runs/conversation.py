@@ -2,7 +2,7 @@
 
 from app.domain.errors import InvalidInput, WrongState
 from app.domain.events import MessageEvent
-from app.domain.report import Report
+from app.domain.report import Report, Sentence
 from app.domain.request import Reply, ResearchRequest
 from app.domain.thread import Pending
 
@@ -30,7 +30,13 @@ def user_message(reply: Reply) -> MessageEvent:
 
 
 def closing_message(report: Report) -> MessageEvent:
-    """The summary, less any sentence that failed its check: a message has no way to mark one."""
+    """The report's opening, without its tables, and with the marks that it has in the report."""
     opening = sorted(report.sections, key=lambda section: section.role != "summary")[:1]
-    said = [one.text for section in opening for one in section.sentences if one.support != "unsupported"]
-    return MessageEvent(role="assistant", content=" ".join(said) or report.title)
+    prose = (one for section in opening for block in section.blocks if block.type != "table" for one in block.sentences)
+    return MessageEvent(role="assistant", content=" ".join(_marked(one, report) for one in prose) or report.title)
+
+
+def _marked(sentence: Sentence, report: Report) -> str:
+    if sentence.kind == "remark" or sentence.support == "supported":
+        return sentence.text
+    return f"{sentence.text} ({': '.join(filter(None, (getattr(report.labels, sentence.support), sentence.reason)))})"

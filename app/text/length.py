@@ -16,6 +16,15 @@ def count_words(text: str) -> int:
     return len(_WORD.findall(text))
 
 
+def counts_characters(language: str) -> bool:
+    return language.startswith(("zh", "ja"))
+
+
+def tokens_per_word(language: str) -> float:
+    """Of a report as its author writes it, with marks, working and tables."""
+    return 1.4 if counts_characters(language) else 2.2 if language.startswith("en") else 2.8
+
+
 def estimate_tokens(text: str) -> int:
     """A little more than today's tokenizers give, which spend more on digits, symbols and anything beyond ASCII."""
     extra_bytes = len(text.encode(errors="replace")) - len(text)

@@ -21,7 +21,7 @@ _QUERY = (
     "Which timeouts can abort a statement {0}?"
 )
 _ANSWER = "It is the name of our job queue."
-_VARY_WITH_FAULTS = ("status", "usage")
+_VARY_WITH_FAULTS = ("status", "usage", "draft")
 
 
 @dataclass
@@ -53,6 +53,8 @@ class Story:
         mine, expected = self._told(), control._told()
         if mine != expected:
             return f"it has the extra events {_brief(mine - expected)} and lacks {_brief(expected - mine)}"
+        if self._draft() != control._draft():
+            return f"its draft differs: {self._draft()[:2_000]}"
         difference = "\n".join(unified_diff(control._report(), self._report(), "undisturbed", "this", lineterm=""))
         return f"its report differs:\n{difference[:2_000]}" if difference else None
 
@@ -71,12 +73,17 @@ class Story:
         told = (event for event in self.events if event.name not in _VARY_WITH_FAULTS)
         return Counter(MARK.sub("", json.dumps([event.name, event.data | {"run_id": ""}])) for event in told)
 
+    def _draft(self) -> str:
+        text = ""
+        for event in self.events:
+            if event.name == "draft":
+                text = text[: event.data["offset"]] + event.data["text"]
+        return MARK.sub("", text).strip()
+
     def _report(self) -> list[str]:
-        """Without the section on method, which counts the searches, repeated ones included."""
         if not (report := self.ending and self.ending.report):
             return []
-        findings = report.model_copy(update={"sections": [each for each in report.sections if each.role != "method"]})
-        return MARK.sub("", findings.model_dump_json(include={"title", "sections", "evidence"}, indent=1)).splitlines()
+        return MARK.sub("", report.model_dump_json(include={"title", "sections", "evidence"}, indent=1)).splitlines()
 
 
 def _brief(told: Counter[str]) -> list[str]:

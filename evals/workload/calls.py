@@ -6,7 +6,7 @@ from typing import Any
 
 from app.text.prose import sentences_of
 
-_PASSAGE = re.compile(r"^\[\d+\] (?:\(under: .*\)\n)?(.*(?:\n.+)*)", re.M)
+_PASSAGE = re.compile(r"^> (.*)", re.M)
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,9 @@ class Timed:
     @property
     def step(self) -> str:
         schema = self.request.get("response_format", {}).get("json_schema", {})
-        return str(schema.get("name", "search")).removesuffix("Reply").lower()
+        return (
+            str(schema.get("name", "write" if "messages" in self.request else "search")).removesuffix("Reply").lower()
+        )
 
 
 def longest_chain(calls: list[Timed]) -> list[Timed]:

@@ -22,17 +22,10 @@ async def test_the_workload_is_played_in_full_within_its_tokens(service, standin
     thread = await service.threads.get("default", started.thread_id, wait=120)
 
     calls = OwnServer(standin).calls()
-    replies = [json.loads(call.response["choices"][0]["message"]["content"]) for call in standin.meter.calls("chat")]
-    notes = [reply for reply in replies if "reflection" in reply]
-    prose = {
-        role: sum(
-            len(each.text) for section in thread.report.sections if section.role == role for each in section.sentences
-        )
-        for role in ("summary", "body")
-    }
+    replies = [call.response["choices"][0]["message"]["content"] for call in standin.meter.calls("chat")]
+    notes = [json.loads(reply) for reply in replies if '"reflection":' in reply]
     assert (thread.status, thread.usage.searches, len(thread.brief)) == ("completed", 16, 4 * 150)
-    assert [(len(each["reflection"]), len(each["facts"])) for each in notes] == [(4 * 120, 6)] * 8
-    assert prose["summary"] >= 4 * 250
-    assert prose["body"] >= 4 * 4_000
+    assert [(len(each["reflection"]), len(each["facts"])) for each in notes] == [(4 * 120, 9)] * 8
+    assert sum(len(claim.text) + 1 for claim in thread.report.claims) == pytest.approx(4 * 4_250, rel=0.03)
     assert distinct_chars_read(calls) >= 80_000
-    assert sum(call.input_tokens + call.output_tokens for call in calls) <= 99_000
+    assert sum(call.input_tokens + call.output_tokens for call in calls) <= 110_000

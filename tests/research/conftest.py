@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import chain, repeat
 
 import pytest
 
@@ -22,7 +23,17 @@ class Lab:
 
     def edit(self, judgement, change):
         """`change` is fields to overwrite, or `change(reply, prompt)`, which may alter the reply or return fields."""
-        self.edits[f"{judgement}Reply"] = change if callable(change) else lambda *_: change
+        self.edits[judgement] = change if callable(change) else lambda *_: change
+
+    def write(self, *parts):
+        """What the author writes, call by call."""
+        texts = chain(parts, repeat(parts[-1]))
+        self.edit("Write", lambda *_: next(texts))
+
+    def revise(self, **edits):
+        """The author's edits: `s2` is the second section, and `n3` the third sentence."""
+        labelled = [{"id": key.replace("s", "§").lstrip("n"), "text": text} for key, text in edits.items()]
+        self.edit("Revise", {"edits": labelled})
 
     def pages(self, **texts):
         """Each page is its text, or a dictionary of an article's fields."""
@@ -31,7 +42,7 @@ class Lab:
 
     def prompts(self, judgement):
         requests = [call.request for call in self.standin.meter.calls("chat")]
-        return [each["messages"][-1]["content"] for each in requests if self._name(each) == f"{judgement}Reply"]
+        return [each["messages"][-1]["content"] for each in requests if self._name(each) == judgement]
 
     def queries(self):
         return [call.request["query"] for call in self.standin.meter.calls("search")]
@@ -65,19 +76,22 @@ class Lab:
         numbers = {source.id: source.number for source in report.sources if source.number}
         assert numbers == {source_id: number for number, source_id in enumerate(cited, 1)}
         assert {int(mark) for mark in re.findall(r"(?<!\\)\[(\d+)\]", self._prose(report))} <= {*numbers.values()}
-        assert set(re.findall(r"https?://[^\s)]+", report.markdown)) <= {source.url for source in report.sources}
+        assert set(re.findall(r"https?://[^\s)]+", self._prose(report))) <= {source.url for source in report.sources}
 
     def _prose(self, report):
         return re.sub(r"```.*?```", "", report.markdown, flags=re.S)
 
     def _name(self, request):
-        return request["response_format"]["json_schema"]["name"]
+        shape = request.get("response_format")
+        return shape["json_schema"]["name"].removesuffix("Reply") if shape else "Write"
 
     def _respond(self, request):
-        reply = json.loads(responder.respond(request))
-        if change := self.edits.get(self._name(request)):
-            reply |= change(reply, request["messages"][1]["content"]) or {}
-        return json.dumps(reply)
+        text, name, prompt = responder.respond(request), self._name(request), request["messages"][1]["content"]
+        change = self.edits.get(name, lambda *_: None)
+        if name == "Write":
+            return change(text, prompt) or text
+        reply = json.loads(text)
+        return json.dumps(reply | (change(reply, prompt) or {}))
 
 
 @pytest.fixture

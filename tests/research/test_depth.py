@@ -71,8 +71,8 @@ async def test_a_dry_line_changes_strategy_once_and_is_then_stuck(lab):
     assert ["lead" in query for query in lab.queries()] == [False, False, False, True]
     assert "Dry." in lab.prompts("Evaluate")[0]
     assert [warning.code for warning in thread.warnings] == ["low_coverage"]
-    assert "cover only 30%" in thread.report.markdown
-    assert "Missing: its cost" in thread.report.markdown
+    assert "Not found: its cost" in lab.prompts("Write")[0]
+    assert "30%" not in thread.report.markdown
 
 
 async def test_a_grid_is_covered_cell_by_cell(lab):

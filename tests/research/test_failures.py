@@ -53,15 +53,14 @@ async def test_research_is_not_lost_to_an_evaluator_that_makes_no_sense(lab):
     assert (thread.status, codes(thread)[0]) == ("incomplete", "evaluator_failed")
 
 
-async def test_one_failing_writers_section_becomes_a_digest_that_says_so(lab):
-    lab.edit("Write", lambda _, prompt: {"blocks": []} if "section: How does asyncio" in prompt else None)
+async def test_a_report_that_cannot_be_written_becomes_a_digest_that_says_so(lab):
+    lab.write("I would rather not cite anything.")
 
     thread = await lab.research(TWO)
 
     assert (thread.status, codes(thread)) == ("incomplete", ["writer_failed"])
-    written, digest = [section for section in thread.report.sections if section.role == "body"]
-    assert "digest" in digest.sentences[0].text
-    assert digest.sentences[1].support == written.sentences[0].support == "supported"
+    assert "digest" in thread.report.sections[0].sentences[-1].text
+    assert {claim.support for claim in thread.report.claims} == {"supported"}
 
 
 async def test_a_page_that_a_content_filter_refuses_is_left_out_with_a_warning(lab):

@@ -18,19 +18,19 @@ def values(**by_pointer):
     return {"values": [{"pointer": pointer, "value": value, "cite": [1]} for pointer, value in by_pointer.items()]}
 
 
-def table(*rows, columns=("Firm", "Founded", "Staff")):
-    lines = [{"text": row, "cite": [1]} for row in rows]
-    return {"blocks": [{"type": "table", "columns": columns, "sentences": lines}]}
+def table(columns, *rows, chart=""):
+    lines = [columns, "---|" * (columns.count("|") + 1), *(f"{row} [e1]" for row in rows)]
+    return "\n".join(f"| {line}" for line in lines) + (f"\n\n{{chart: {chart}}}" if chart else "")
 
 
 def chart(report):
-    return next(section for section in report.sections if section.role == "body").blocks[0].chart
+    return report.sections[0].blocks[0].chart
 
 
 @pytest.fixture(autouse=True)
 def _firms(lab):
     lab.pages(firms=FIRMS)
-    lab.edit("Repair", {"sentences": []})
+    lab.revise()
 
 
 async def test_data_follows_the_schema_and_an_invented_value_is_null(lab):
@@ -85,7 +85,6 @@ async def test_a_calculation_is_evidence_that_shows_its_code_and_inputs(lab):
     quote = report.evidence[-1].quote
     assert all(part in quote for part in ("Share: 0.183", "alder = 120", "birch ** 0.5"))
     assert "Share: 0.183" in lab.prompts("Write")[0]
-    assert "round(birch ** 0.5 / alder, 3)" in report.markdown
 
 
 @pytest.mark.parametrize(
@@ -101,26 +100,42 @@ async def test_a_calculation_on_an_uncited_figure_or_on_a_file_is_refused(lab, v
     assert "Double" not in thread.report.markdown
 
 
-async def test_a_chart_shows_only_figures_that_passed_the_check(lab):
-    lab.edit("Write", table("Alder | 1990 | 120", "|Birch|2004|480|", "Cedar | 2004 | 9,000"))
-    drawn = chart((await lab.research(QUERY)).report)
-    assert (drawn.kind, drawn.title) == ("bar", "Staff")
-    assert [(point.label, point.value) for point in drawn.points] == [("Alder", 120), ("Birch", 480)]
-
-
-async def test_a_tables_row_numbers_and_empty_rows_are_not_claims(lab):
-    ranked = table("1 | Birch | 480", "2 | Alder | 120", "3 | Cedar | –", columns=("Rank", "Firm", "Staff"))
-    ranked["blocks"][0]["sentences"][2]["cite"] = []
-    lab.edit("Write", ranked)
+async def test_derived_figures_carry_their_working_and_may_build_on_each_other(lab):
+    lab.write("Birch has 80%{=480/600} of their people [e1]. Together they employ 600{=120+480} [e1].")
 
     report = (await lab.research(QUERY)).report
 
     assert {claim.support for claim in report.claims} == {"supported"}
-    assert "| Cedar | – |" in report.markdown
+    assert report.claims[0].text == "Birch has 80% of their people."
+    assert [each.formula for claim in report.claims for each in claim.working] == ["480/600", "120+480"]
+    assert len(report.sources) == 1
+
+
+@pytest.mark.parametrize("figure", ["700{=120+480}", "620{=140+480}", "777{=777}"])
+async def test_working_that_is_wrong_or_starts_from_nothing_fails(lab, figure):
+    lab.write(f"Together they employ {figure} people [e1].")
+    (claim,) = (await lab.research(QUERY)).report.claims
+    assert (claim.support, claim.working) == ("unsupported", [])
+
+
+async def test_a_chart_appears_only_where_it_is_asked_for_and_shows_only_checked_figures(lab):
+    rows = ["Firm | Founded | Staff", "Alder | 1990 | 120", "Birch|2004|480", "Cedar | 2004 | 9,000"]
+    lab.write(table(*rows, chart="Staff"), table(*rows))
+
+    drawn = chart((await lab.research(QUERY)).report)
+
+    assert (drawn.kind, drawn.title) == ("bar", "Staff")
+    assert [(point.label, point.value) for point in drawn.points] == [("Alder", 120), ("Birch", 480)]
+    assert chart((await lab.research(QUERY)).report) is None
+
+
+async def test_a_rows_rank_is_no_figure_to_be_found(lab):
+    lab.write(table("Rank | Firm | Staff", "1 | Birch | 480", "2 | Alder | 120"))
+    assert [claim.support for claim in (await lab.research(QUERY)).report.claims] == ["supported"] * 2
 
 
 async def test_figures_by_year_make_a_line_in_order_of_time(lab):
     lab.pages(firms="Alder employed 120 people in 2023, 90 people in 2022 and 70 people in 2021.")
-    lab.edit("Write", table("2023 | 120", "2022 | 90", "2021 | 70", columns=("Year", "Staff")))
+    lab.write(table("Year | Staff", "2023 | 120", "2022 | 90", "2021 | 70", chart="staff"))
     drawn = chart((await lab.research(QUERY)).report)
     assert (drawn.kind, [point.value for point in drawn.points]) == ("line", [70, 90, 120])

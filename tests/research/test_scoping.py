@@ -43,4 +43,4 @@ async def test_the_request_reaches_the_planner_the_search_and_the_writer(lab):
     assert "Required source types: academic_paper" in lab.prompts("Plan")[0]
     assert lab.standin.meter.calls("search")[0].request["topic"] == "news"
     assert "For a child of ten" in lab.prompts("Write")[0]
-    assert "about 352 words" in lab.prompts("Write")[0]
+    assert "about 400 words" in lab.prompts("Write")[0]

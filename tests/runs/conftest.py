@@ -74,7 +74,8 @@ class Bench:
 
     @staticmethod
     def outcome(summary="It is so."):
-        section = Section(heading="Summary", role="summary", blocks=[Block(sentences=[Sentence(text=summary)])])
+        sentence = Sentence(text=summary, support="supported")
+        section = Section(heading="Summary", role="summary", blocks=[Block(sentences=[sentence])])
         lists = {name: [] for name in ("claims", "evidence", "sources", "facts", "conflicts", "coverage")}
         report = Report(title="Title", language="en", markdown=summary, sections=[section], **lists)
         return Outcome(status="completed", stop_reason="sufficient", report=report)

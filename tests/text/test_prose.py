@@ -35,6 +35,12 @@ PIECES = [
         ("Pass sys.argv[1] in [0, 1], as in [2016] UKSC 8.", "Pass `sys.argv[1]` in [0, 1], as in [2016] UKSC 8."),
         ("增长了5%【3】。", "增长了5%。"),
         ("See [the manual](https://a.example/x) (https://b.example/y).", "See the manual."),
+        ("It is busy ([Port News](https://a.example/f), https://b.example/a).", "It is busy."),
+        ("It is busy (see also https://a.example/f).", "It is busy."),
+        (
+            "Run `curl https://a.example/x` or `curl http://localhost:80/`.",
+            "Run `curl <URL>` or `curl http://localhost:80/`.",
+        ),
         ("A picture ![x](//a.example/p.png) of it.", "A picture of it."),
         ("见https://a.example/x页面。", "见页面。"),
         ("Call `wait()` on `argv[1]`, within \\([0, 1]\\).", "Call `wait()` on `argv[1]`, within \\([0, 1]\\)."),

@@ -1,29 +1,37 @@
 """The analyst that needs no model. It chooses sentences and quotes them; it never writes one."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 
 from app.analysts.extractive.coverage import evaluate
-from app.analysts.extractive.digest import quote_section, quote_summary
+from app.analysts.extractive.digest import write_digest
 from app.analysts.extractive.notes import take_notes
 from app.analysts.extractive.questions import plan, scope
 from app.domain.judgements import (
-    Concluding,
-    Conclusion,
+    Assertion,
+    Assignment,
+    Calculation,
     Evaluating,
     Evaluation,
     Excerpt,
     Notes,
+    Part,
     Planning,
     Reading,
+    Revising,
     Ruling,
     Scope,
     Scoping,
+    Value,
     Writing,
 )
+from app.domain.output_schema import Schema
 from app.domain.plan import Plan
-from app.domain.report import Block, Sentence
+from app.text.edits import to_draft
+from app.text.prose import plain_prose
 from app.text.support import is_supported
+
+_NOT_FOUND = Ruling(support="unsupported", reason="Its words are not in the passages that it cites.")
 
 
 class ExtractiveAnalyst:
@@ -39,13 +47,24 @@ class ExtractiveAnalyst:
     async def evaluate(self, evaluating: Evaluating) -> Evaluation:
         return evaluate(evaluating)
 
-    async def write(self, writing: Writing) -> list[Block]:
-        return await asyncio.to_thread(quote_section, writing)
+    async def calculate(self, assignment: Assignment, task: str, evidence: Sequence[Excerpt]) -> list[Calculation]:
+        return []
 
-    async def conclude(self, concluding: Concluding) -> Conclusion:
-        return quote_summary(concluding)
+    async def translate(self, phrases: Sequence[str], language: str) -> list[str]:
+        return list(phrases)
 
-    async def check(self, sentences: Sequence[Sentence], evidence: Sequence[Excerpt], context: str) -> list[Ruling]:
+    async def write(self, writing: Writing, on_text: Callable[[str], Awaitable[None]]) -> Part:
+        part = await asyncio.to_thread(write_digest, writing)
+        await on_text(f"# {part.title}\n\n{to_draft(part.sections)}\n")
+        return part
+
+    async def check(self, assertions: Sequence[Assertion], evidence: Sequence[Excerpt], context: str) -> list[Ruling]:
         texts = {excerpt.id: excerpt.in_context for excerpt in evidence}
-        held = (is_supported(each.text, [texts[key] for key in each.evidence]) for each in sentences)
-        return [Ruling(support="supported" if is_held else "unsupported") for is_held in held]
+        held = (is_supported(plain_prose(each.text), [texts[key] for key in each.evidence]) for each in assertions)
+        return [Ruling(support="supported") if is_held else _NOT_FOUND for is_held in held]
+
+    async def revise(self, revising: Revising) -> dict[str, str]:
+        return {}
+
+    async def extract(self, assignment: Assignment, schema: Schema, evidence: Sequence[Excerpt]) -> list[Value]:
+        return []

@@ -4,36 +4,50 @@ from collections.abc import Iterable
 
 from app.analysts.extractive.names import names_in, subject_of
 from app.analysts.extractive.quotes import Quote, best_quotes, quotable
-from app.domain.judgements import Concluding, Conclusion, Writing
-from app.domain.report import Block, Sentence
-from app.text.length import count_words
+from app.domain.judgements import Excerpt, Part, Writing
+from app.domain.report import TITLE_CHARS, Block, Section, Sentence
+from app.text.length import count_words, shorten
+from app.text.prose import plain_prose
 
 OPENING_SENTENCES = 4
 MOST_BULLETS = 10
 KEPT_SHARE = 0.5  # of the best sentence's score
 LEADING_QUOTES = 3
 SUMMARY_QUOTES = 4
+SUMMARY_SHARE = 0.12
+LEAST_SUMMARY_WORDS = 60
 
 
-def quote_section(writing: Writing) -> list[Block]:
+def write_digest(writing: Writing) -> Part:
+    """A section for each sub-question, under an opening made of each section's best sentence."""
+    assignment, excerpts = writing.assignment, {excerpt.id: excerpt for excerpt in writing.evidence}
+    asked = [each for each in writing.researched if each.question]
+    subject = plain_prose(assignment.query if asked else assignment.brief)
+    topics = [each for each in asked or writing.researched if each.facts]
+    body = []
+    for topic in topics:
+        cited = dict.fromkeys(key for fact in topic.facts for key in fact.evidence if key in excerpts)
+        words = int(writing.words * (1 - SUMMARY_SHARE) / len(topics))
+        if blocks := _quote_section(topic.question or subject, [excerpts[key] for key in cited], words):
+            body.append(Section(heading=shorten(topic.question, TITLE_CHARS) if len(topics) > 1 else "", blocks=blocks))
+    openings = [section.sentences[0].model_copy() for section in body[:SUMMARY_QUOTES]]
+    words = max(int(2 * SUMMARY_SHARE * writing.words), LEAST_SUMMARY_WORDS)
+    summary = [Section(heading="", blocks=[Block(sentences=_within(openings, words))])] if body else []
+    return Part(shorten(subject, TITLE_CHARS), [*summary, *body], is_digest=True)
+
+
+def _quote_section(question: str, evidence: list[Excerpt], words: int) -> list[Block]:
     """The best sentence with those that follow it, then a list of the other passages' best."""
-    question = writing.section.point or writing.section.heading
-    quotes = _one_for_each_passage(best_quotes(question, writing.evidence))
+    quotes = _one_for_each_passage(best_quotes(question, evidence))
     if not quotes:
         return []
     best, passage = quotes[0], quotable(quotes[0].excerpt)
     texts = passage[passage.index(best.text) :][:OPENING_SENTENCES]
     opening = [Sentence(text=text, evidence=[best.excerpt.id]) for text in texts]
     others = [Sentence(text=each.text, evidence=[each.excerpt.id]) for each in quotes if each.text not in texts]
-    kept = _within([*opening, *others[:MOST_BULLETS]], writing.words)
+    kept = _within([*opening, *others[:MOST_BULLETS]], words)
     blocks = [Block(sentences=kept[: len(opening)]), Block(type="bullets", sentences=kept[len(opening) :])]
     return [block for block in blocks if block.sentences]
-
-
-def quote_summary(concluding: Concluding) -> Conclusion:
-    """Each section opens with its best sentence."""
-    openings = [section.sentences[0].model_copy() for section in concluding.sections[:SUMMARY_QUOTES]]
-    return Conclusion(summary=_within(openings, concluding.words * 2))
 
 
 def _one_for_each_passage(quotes: list[Quote]) -> list[Quote]:

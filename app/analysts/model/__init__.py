@@ -1,14 +1,15 @@
 """The analyst that asks a model. Related judgements share a file, and the prompts sit together."""
 
+from app.analysts.model.author import Author
 from app.analysts.model.calculator import Calculator
 from app.analysts.model.checker import Checker
 from app.analysts.model.evaluator import Evaluator
 from app.analysts.model.filler import Filler
 from app.analysts.model.planner import Planner
 from app.analysts.model.reader import Reader
+from app.analysts.model.reviser import Reviser
 from app.analysts.model.translator import Translator
-from app.analysts.model.writer import Writer
 
 
-class ModelAnalyst(Planner, Reader, Evaluator, Calculator, Translator, Writer, Filler, Checker):
-    """Each judgement is one single-turn call with a small schema."""
+class ModelAnalyst(Planner, Reader, Evaluator, Calculator, Translator, Author, Checker, Reviser, Filler):
+    """Each judgement is one single-turn call."""

@@ -1,4 +1,4 @@
-"""The planner's arithmetic: the model writes Python, code checks its inputs, and the sandbox runs it."""
+"""The planner's programs: the model writes Python, code checks its inputs, and the sandbox runs it."""
 
 import json
 import re
@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from app.analysts.client import Call
 from app.analysts.model import prompts
-from app.analysts.model.listing import Role, briefing, by_source, lines, listed, passages, pointed_at
+from app.analysts.model.listing import Role, briefing, in_reading_order, lines, listed, passages, pointed_at
 from app.analysts.model.replies import CalculateReply, Formula, Input
 from app.analysts.sandbox import SandboxError, run_python
 from app.domain.errors import ModelError
@@ -15,7 +15,6 @@ from app.domain.judgements import Assignment, Calculation, Excerpt, Figure
 from app.text.numbers import holds_number, missing_numbers
 from app.text.prose import plain_prose
 
-MOST_CALCULATIONS = 8
 _LITERAL = re.compile(r"(?<![\w.])(?:\d+(?:_\d+)*(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?")
 # Counts, roots, and the factors between units of time and of size.
 _CONSTANTS = frozenset([*range(13), 0.5, 24, 30, 52, 60, 365, 365.25, 1024, 3600, *(10.0**n for n in range(-9, 13))])
@@ -24,7 +23,7 @@ _CONSTANTS = frozenset([*range(13), 0.5, 24, 30, 52, 60, 365, 365.25, 1024, 3600
 class Calculator(Role):
     async def calculate(self, assignment: Assignment, task: str, evidence: Sequence[Excerpt]) -> list[Calculation]:
         """The model hears once what went wrong; after that, the calculations that work stand alone."""
-        excerpts = by_source(evidence)
+        excerpts = in_reading_order(evidence)
         call = Call(
             role="planner",
             stage="report",
@@ -48,7 +47,7 @@ class Calculator(Role):
     ) -> tuple[list[Calculation], list[str]]:
         answer = await self.client.ask(call)
         done, faults = [], []
-        for formula in answer.value.calculations[:MOST_CALCULATIONS]:
+        for formula in answer.value.calculations:
             try:
                 done.append(await _run(formula, excerpts[: answer.shown], assignment.query))
             except SandboxError as error:

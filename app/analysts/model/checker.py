@@ -1,47 +1,61 @@
 """The checker's judgement: whether each claim follows from the passages that it cites."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from app.analysts.client import Call
 from app.analysts.model import prompts
 from app.analysts.model.listing import Role, lines, passages
 from app.analysts.model.replies import CheckReply
-from app.domain.errors import ModelError
-from app.domain.judgements import Excerpt, Ruling
-from app.domain.report import Sentence
+from app.domain.errors import BudgetSpent, ModelError
+from app.domain.judgements import Assertion, Excerpt, Ruling
+from app.text.length import estimate_tokens
 
-CLAIMS_PER_CALL = 40  # past this a checker grows careless
+CONTEXT_SHARE = 0.25  # of the window
+_PASSED_OVER = Ruling(support="unchecked", reason="The checker gave no ruling on it.")
 
 
 class Checker(Role):
-    async def check(self, sentences: Sequence[Sentence], evidence: Sequence[Excerpt], context: str) -> list[Ruling]:
+    async def check(self, assertions: Sequence[Assertion], evidence: Sequence[Excerpt], context: str) -> list[Ruling]:
         """Claims that do not fit the window go into a further call: none is judged without its passages."""
         by_id = {excerpt.id: excerpt for excerpt in evidence}
+        room = int((await self.client.room("checker")).window * CONTEXT_SHARE)
+        context = context[: len(context) * room // max(estimate_tokens(context), 1)]
+        rulings = await self._check_all(assertions, by_id, context)
+        passed_over = [each for each, ruling in zip(assertions, rulings, strict=True) if ruling is _PASSED_OVER]
+        with suppress(BudgetSpent, ModelError):
+            second = iter(await self._check_all(passed_over, by_id, context))
+            return [next(second) if ruling is _PASSED_OVER else ruling for ruling in rulings]
+        return rulings
+
+    async def _check_all(
+        self, assertions: Sequence[Assertion], evidence: dict[str, Excerpt], context: str
+    ) -> list[Ruling]:
         rulings: list[Ruling] = []
-        while rest := sentences[len(rulings) : len(rulings) + CLAIMS_PER_CALL]:
-            rulings += await self._check_some(rest, by_id, context)
+        while rest := assertions[len(rulings) :]:
+            rulings += await self._check_some(rest, evidence, context)
         return rulings
 
     async def _check_some(
-        self, sentences: Sequence[Sentence], evidence: dict[str, Excerpt], context: str
+        self, assertions: Sequence[Assertion], evidence: dict[str, Excerpt], context: str
     ) -> list[Ruling]:
         call = Call(
             role="checker",
             stage="report",
             system=prompts.CHECK,
             head=lines(context, "Each claim comes after the passages that it is the first to cite."),
-            items=_items(sentences, evidence),
+            items=_items(assertions, evidence),
             tail="Rule on every claim above.",
             reply=CheckReply,
-            output_tokens=60 + 20 * len(sentences),
-            accept=lambda reply: _complaint(reply, len(sentences)),
+            output_tokens=120 + 10 * len(assertions),
+            accept=lambda reply: _complaint(reply, len(assertions)),
         )
         answer = await self.client.ask(call)
         if not answer.shown:
             raise ModelError("A claim and its passages do not fit the checker's window or the budget.")
         rulings = dict.fromkeys(answer.value.supported, Ruling(support="supported"))
         rulings |= {fault.n: Ruling(support=fault.support, reason=fault.reason) for fault in answer.value.failed}
-        return [rulings.get(number, Ruling(support="unchecked")) for number in range(1, answer.shown + 1)]
+        return [rulings.get(number, _PASSED_OVER) for number in range(1, answer.shown + 1)]
 
 
 def _complaint(reply: CheckReply, claims: int) -> str | None:
@@ -52,13 +66,12 @@ def _complaint(reply: CheckReply, claims: int) -> str | None:
     return "Put every claim's number, as it is shown after the word Claim, in one of the lists."
 
 
-def _items(sentences: Sequence[Sentence], evidence: dict[str, Excerpt]) -> list[str]:
-    numbers: dict[str, int] = {}
+def _items(assertions: Sequence[Assertion], evidence: dict[str, Excerpt]) -> list[str]:
+    shown: set[str] = set()
     items = []
-    for claim, sentence in enumerate(sentences, 1):
-        new = [key for key in sentence.evidence if key not in numbers]
-        shown = passages([evidence[key] for key in new], start=len(numbers) + 1)
-        numbers |= {key: number for number, key in enumerate(new, len(numbers) + 1)}
-        cites = [numbers[key] for key in sentence.evidence]
-        items.append(lines(*shown, f"Claim {claim} ({sentence.kind}, cites {cites}): {sentence.text}"))
+    for number, assertion in enumerate(assertions, 1):
+        new = [evidence[key] for key in assertion.evidence if key not in shown]
+        shown.update(assertion.evidence)
+        code = f"```\n{assertion.code}\n```" if assertion.code else ""
+        items.append(lines(*passages(new, by_id=True), assertion.setting, f"Claim {number}: {assertion.text}", code))
     return items

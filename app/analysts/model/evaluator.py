@@ -1,4 +1,4 @@
-"""The planner's judgement of the findings: coverage, conflicts and the outline."""
+"""The planner's judgement of the findings: coverage and conflicts."""
 
 from itertools import zip_longest
 
@@ -7,10 +7,9 @@ from app.analysts.model import prompts
 from app.analysts.model.listing import Role, briefing, labelled, lines, numbered, pointed_at
 from app.analysts.model.planner import as_queries, as_sub_question
 from app.analysts.model.replies import Dispute, EvaluateReply, Score
-from app.domain.judgements import Evaluating, Evaluation, Heading, Progress
-from app.domain.report import TITLE_CHARS, Conflict, Coverage, Fact, Position
+from app.domain.judgements import Evaluating, Evaluation, Progress
+from app.domain.report import Conflict, Coverage, Fact, Position
 from app.text.length import shorten
-from app.text.prose import plain_prose
 
 FACT_CHARS = 300
 REFLECTION_CHARS = 300
@@ -29,10 +28,10 @@ class Evaluator(Role):
             tail=lines(
                 labelled("Required source types not yet found", evaluating.missing_types),
                 f"Room for new sub-questions: {evaluating.room}.",
-                f"Outline at most {evaluating.max_sections} sections, for at most {evaluating.words} words in all.",
+                "Give an outline." if evaluating.wants_outline else "",
             ),
             reply=EvaluateReply,
-            output_tokens=200 + 60 * (len(standing) + evaluating.max_sections) + 3 * len(tagged),
+            output_tokens=300 + 80 * len(standing) + 150 * evaluating.wants_outline,
             accept=lambda reply: _complaint(reply, len(standing)),
         )
         answer = await self.client.ask(call)
@@ -79,13 +78,7 @@ def _evaluation(reply: EvaluateReply, evaluating: Evaluating, shown: list[Fact])
         next_queries=[as_queries(score.queries) for score in scores],
         new_sub_questions=[as_sub_question(each) for each in reply.new_sub_questions if each.question],
         conflicts=[conflict for conflict in conflicts if conflict.topic and len(conflict.positions) > 1],
-        title=shorten(reply.title or plain_prose(evaluating.assignment.query), TITLE_CHARS),
-        outline=[
-            Heading(heading=part.heading, form=part.form, point=part.point, evidence=_evidence(part.facts, shown))
-            for part in reply.outline
-            if part.heading
-        ],
-        needs_verdict=reply.needs_verdict,
+        outline=list(filter(None, reply.outline)) if evaluating.wants_outline else [],
         calculation=(reply.calculation or "").strip() or None,
     )
 

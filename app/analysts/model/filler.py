@@ -8,8 +8,8 @@ from app.analysts.model import prompts
 from app.analysts.model.listing import (
     Role,
     briefing,
-    by_source,
     ids_at,
+    in_reading_order,
     lines,
     passages,
 )
@@ -23,7 +23,7 @@ from app.text.prose import plain_prose
 
 class Filler(Role):
     async def extract(self, assignment: Assignment, schema: Schema, evidence: Sequence[Excerpt]) -> list[Value]:
-        excerpts = by_source(evidence)
+        excerpts = in_reading_order(evidence)
         call = Call(
             role="writer",
             stage="report",

@@ -1,6 +1,5 @@
 """Cite by pointing: what a model is shown is numbered, and only those numbers mean anything in its reply."""
 
-import re
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
@@ -14,8 +13,6 @@ T = TypeVar("T")
 
 TITLE_CHARS = 120
 HEADING_CHARS = 300
-# A page could otherwise pass a line of its own off as another passage or another source.
-_LOOKALIKE = re.compile(r"\n(?=\[\d+\]|Source:|Claim \d)")
 
 
 class Role:
@@ -37,21 +34,27 @@ def numbered(lines: Iterable[str], start: int = 1) -> list[str]:
     return [f"[{number}] {one_line(line)}" for number, line in enumerate(lines, start)]
 
 
-def by_source(excerpts: Sequence[Excerpt]) -> list[Excerpt]:
-    """Each source's passages together, so that it is named once; the best source first."""
+def in_reading_order(excerpts: Sequence[Excerpt]) -> list[Excerpt]:
+    """The best source first, and each source's passages as they stand in it."""
     order = {source_id: place for place, source_id in enumerate(dict.fromkeys(each.source_id for each in excerpts))}
-    return sorted(excerpts, key=lambda excerpt: order[excerpt.source_id])
+    return sorted(excerpts, key=lambda excerpt: (order[excerpt.source_id], excerpt.start))
 
 
-def passages(excerpts: Sequence[Excerpt], start: int = 1) -> list[str]:
+def passages(excerpts: Sequence[Excerpt], *, by_id: bool = False) -> list[str]:
+    """Labelled with their numbers from 1, or with their ids."""
     items = []
-    for number, (previous, excerpt) in enumerate(zip([None, *excerpts], excerpts, strict=False), start):
+    for number, (previous, excerpt) in enumerate(zip([None, *excerpts], excerpts, strict=False), 1):
         is_same_source = previous is not None and previous.source_id == excerpt.source_id
         heading = "" if previous and is_same_source and previous.heading == excerpt.heading else excerpt.heading
-        under = f"(under: {shorten(one_line(heading), HEADING_CHARS)})\n" if heading else ""
-        item = f"[{number}] {under}{_LOOKALIKE.sub(' ', excerpt.text)}"
-        items.append(item if is_same_source else f"{_source(excerpt)}\n{item}")
+        place = [f"p. {excerpt.page}" if excerpt.page else "", shorten(one_line(heading), HEADING_CHARS)]
+        label = f"[{excerpt.id if by_id else number}] {', '.join(filter(None, place))}".rstrip()
+        items.append(lines("" if is_same_source else _source(excerpt), label, fenced(excerpt.text)))
     return items
+
+
+def fenced(text: str) -> str:
+    """No line of a page can then pass for one of ours, such as another passage's label or the brief."""
+    return "\n".join(f"> {line}" for line in text.splitlines() if line.strip())
 
 
 def briefing(assignment: Assignment, *, for_writing: bool = False) -> str:

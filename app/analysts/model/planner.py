@@ -5,13 +5,14 @@ from contextlib import suppress
 
 from app.analysts.client import Call
 from app.analysts.model import prompts
-from app.analysts.model.listing import Role, briefing, labelled, lines, listed
+from app.analysts.model.listing import Role, briefing, labelled, lines, listed, numbered, pointed_at
 from app.analysts.model.replies import NewQuestion, PlanReply, ScopeReply
 from app.domain.judgements import Planning, Scope, Scoping
 from app.domain.languages import language_tag
 from app.domain.plan import Plan, SubQuestion
 from app.domain.request import MAX_WORDS, MIN_WORDS
 from app.domain.thread import Turn
+from app.text.inline import one_line
 from app.text.length import estimate_tokens, shorten
 
 EARLIER_TURN_CHARS = 4_000
@@ -31,6 +32,7 @@ class Planner(Role):
             tail=lines(
                 f"Language: {scoping.language}",
                 f"The earlier report has {scoping.earlier_words} words." if scoping.earlier_words else "",
+                listed("Its sections", numbered(scoping.earlier_headings)),
                 "You may ask." if scoping.may_ask else "You may not ask: write the brief, and state your assumptions.",
             ),
             reply=ScopeReply,
@@ -43,6 +45,7 @@ class Planner(Role):
             brief=(reply.brief or "").strip(),
             language=_language(reply.language, scoping.language),
             words=min(reply.words, MAX_WORDS) if reply.words and reply.words >= MIN_WORDS else None,
+            sections=pointed_at(reply.sections, range(len(scoping.earlier_headings))),
         )
 
     async def plan(self, planning: Planning) -> Plan:
@@ -51,14 +54,14 @@ class Planner(Role):
             stage="research" if planning.feedback else "planning",
             system=prompts.PLAN,
             head=lines(briefing(planning.assignment, for_writing=True), *_constraints(planning)),
-            items=[f"Known: {fact.statement}" for fact in planning.known],
+            items=[f"Known: {one_line(fact.statement)}" for fact in planning.known],
             tail=lines(
                 f"The user says: {planning.feedback}" if planning.feedback else "",
                 f"Plan at most {planning.max_sub_questions} sub-questions.",
             ),
             reply=PlanReply,
             output_tokens=120 * planning.max_sub_questions,
-            accept=lambda reply: None if reply.sub_questions or planning.known else "Plan at least one sub-question.",
+            accept=lambda reply: _complaint(reply, planning),
         )
         reply = (await self.client.ask(call)).value
         return Plan(sub_questions=list(map(as_sub_question, reply.sub_questions)))
@@ -75,6 +78,12 @@ def as_sub_question(planned: NewQuestion) -> SubQuestion:
 def as_queries(queries: list[str]) -> list[str]:
     worded = (" ".join(query.split()) for query in queries if any(map(str.isalpha, query)))
     return list(dict.fromkeys(shorten(query, QUERY_CHARS) for query in worded))
+
+
+def _complaint(reply: PlanReply, planning: Planning) -> str | None:
+    if any(each.question for each in reply.sub_questions) or (planning.known and not reply.sub_questions):
+        return None
+    return "Plan at least one sub-question, written out in full, on the brief's own subject."
 
 
 def _turns(conversation: list[Turn]) -> list[str]:

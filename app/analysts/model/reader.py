@@ -7,8 +7,8 @@ from app.analysts.model import prompts
 from app.analysts.model.listing import (
     Role,
     briefing,
-    by_source,
     ids_at,
+    in_reading_order,
     labelled,
     lines,
     listed,
@@ -32,7 +32,7 @@ LABEL_CHARS = 100
 
 class Reader(Role):
     async def read(self, reading: Reading) -> Notes:
-        excerpts = by_source(reading.passages)
+        excerpts = in_reading_order(reading.passages)
         call = Call(
             role="reader",
             stage="research",

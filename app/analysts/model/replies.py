@@ -1,33 +1,38 @@
 """The shapes of the model's replies. The prompts explain their fields."""
 
+import re
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel
+from pydantic import AfterValidator, BaseModel, ConfigDict
 
 from app.domain.sources import SourceType
 from app.text.prose import plain_prose
 
-
-def _as_prose(text: str) -> str:
-    """Whatever may reach a report loses its links and citation marks. Weak models fill fields with punctuation."""
-    return plain_prose(text) if any(map(str.isalnum, text)) else ""
+# What weak models fill a field with: punctuation, or the schema's own words.
+_FILLER = re.compile(r"[\W_]*(?:(?:string|str|text|null|none|(?:sub.?)?question|query|placeholder) ?\d?[\W_]*)?", re.I)
 
 
-Prose = Annotated[str, AfterValidator(_as_prose)]
-Form = Literal["paragraph", "bullets", "ranking", "table"]
+def _unless_filler(text: str) -> str:
+    return "" if _FILLER.fullmatch(text) else text
+
+
+Said = Annotated[str, AfterValidator(_unless_filler)]
+# Whatever may reach a report loses its links and citation marks.
+Prose = Annotated[Said, AfterValidator(lambda text: plain_prose(text))]
 
 
 class ScopeReply(BaseModel):
     unclear: bool = False
     question: Prose | None = ""
-    brief: str | None = ""
+    brief: Said | None = ""
     language: str | None = None
     words: int | None = None
+    sections: list[int] = []
 
 
 class NewQuestion(BaseModel):
     question: Prose
-    queries: list[str] = []
+    queries: list[Said] = []
     cells: list[Prose] = []
 
 
@@ -75,47 +80,17 @@ class Dispute(BaseModel):
     positions: list[Side]
 
 
-class Part(BaseModel):
-    heading: Prose
-    form: Form = "paragraph"
-    point: Prose = ""
-    facts: list[int]
-
-
 class EvaluateReply(BaseModel):
     coverage: list[Score]
     new_sub_questions: list[NewQuestion] = []
     conflicts: list[Dispute] = []
     calculation: str | None = ""
-    needs_verdict: bool = False
-    title: Prose
-    outline: list[Part]
-
-
-class Line(BaseModel):
-    text: Prose
-    kind: Literal["fact", "inference", "remark"] = "fact"
-    cite: list[int] = []
-
-
-class TextBlock(BaseModel):
-    type: Form = "paragraph"
-    columns: list[Prose] = []
-    sentences: list[Line]
-
-
-class WriteReply(BaseModel):
-    blocks: list[TextBlock]
-
-
-class ConcludeReply(BaseModel):
-    summary: list[Line]
-    verdict: list[Line] = []
+    outline: list[Prose] = []
 
 
 class Fault(BaseModel):
     n: int
-    reason: str = ""
+    reason: Prose = ""
     support: Literal["partial", "unsupported"] = "unsupported"
 
 
@@ -124,12 +99,15 @@ class CheckReply(BaseModel):
     supported: list[int]
 
 
-class Rewrite(Line):
-    n: int
+class Edit(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    id: str
+    text: str
 
 
-class RepairReply(BaseModel):
-    sentences: list[Rewrite]
+class ReviseReply(BaseModel):
+    edits: list[Edit]
 
 
 class Input(BaseModel):

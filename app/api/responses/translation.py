@@ -10,9 +10,10 @@ from app.api.responses.request import CreateResponse, Effort, Format, Reasoning,
 from app.domain.errors import InvalidInput
 from app.domain.request import MAX_QUERY_CHARS, MIN_WORDS, Depth, ResearchRequest
 from app.domain.thread import Turn
-from app.research.effort import TOKENS_PER_WORD, effort_for
+from app.research.effort import effort_for
 from app.text.length import shorten
 
+TOKENS_PER_WORD = 2.0
 _DEPTHS: dict[Effort | None, Depth] = {
     None: "standard",
     "none": "quick",

@@ -53,8 +53,15 @@ class Board:
                 self._doing, self._latest = f"Waiting for {one_line(waiting.service)}", waiting.message
             case events.StatusEvent():
                 self._doing = ("queued" if event.status == "queued" else event.phase).capitalize()
+            case events.DraftEvent():
+                self._doing, self._latest = "Writing", event.text.strip().rpartition("\n")[2]
             case events.UsageEvent():
                 self._usage = event
+            case _:
+                self._tally(event)
+
+    def _tally(self, event: events.Event) -> None:
+        match event:
             case events.PlanEvent():
                 known = {row.question: row for row in self._rows}
                 self._rows = [known.get(each.question) or _Row(each.question) for each in event.sub_questions]

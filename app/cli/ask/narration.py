@@ -74,7 +74,7 @@ def activity(event: events.Event) -> str | None:
             scores = ", ".join(f"{covered.score:.0%}" for covered in event.coverage)
             return f"Coverage {scores}: {f'stopping ({event.stop_reason})' if event.stop_reason else 'searching on'}"
         case events.SectionEvent():
-            return f'Wrote "{event.heading}"'
+            return f'Checked "{event.heading}"'
     return None
 
 

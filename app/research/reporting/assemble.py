@@ -1,52 +1,52 @@
 """Assemble: code puts the report together. Nothing is judged here."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from app.domain.events import WarningEvent
+from app.domain.events import SectionEvent, WarningEvent
 from app.domain.ports import Services
-from app.domain.report import Block, Claim, Conflict, Coverage, Position, Report, Section
+from app.domain.report import Block, Claim, Conflict, Report, Section
 from app.domain.thread import Outcome
 from app.research.evaluate import missing_types
-from app.research.excerpts import sources_of
+from app.research.excerpts import excerpts_of, sources_of
 from app.research.reporting.appendix import gaps_section, method_section, remarks
+from app.research.reporting.charts import chart_of
 from app.research.reporting.references import quotes, references
 from app.research.reporting.shortfalls import caveats, shortfalls, stop_reason
 from app.research.reporting.wording import Wording, wording_for
-from app.research.state import SUMMARY, State
+from app.research.state import State
 from app.text.markdown import to_markdown
-
-_ORDER = ("summary", "body", "verdict", "conflicts", "gaps", "method")
+from app.text.numbers import missing_numbers
 
 
 async def assemble(state: State, services: Services) -> None:
-    wording, coverage, reason = wording_for(state), _coverage(state), stop_reason(state)
-    not_found = await missing_types(state, services)
-    sections = sorted(_written(state, wording), key=lambda section: _ORDER.index(section.role))
-    claims = list(_claims(sections))
-    sections.append(gaps_section(state, coverage, not_found, wording))
-    sections.append(method_section(state, claims, services.meter.usage().searches, reason, wording))
-    report = await _report(state, [section for section in sections if section.sentences], claims, coverage, services)
-    missing = shortfalls(state)
-    notices = [*missing, *caveats(coverage, claims, not_found)]
-    await services.events.emit("assemble", *(WarningEvent(**dict(notice)) for notice in notices))
+    wording, reason, not_found = wording_for(state), stop_reason(state), await missing_types(state, services)
+    written = _written(state, wording)
+    claims = list(_claims(written))
+    appendix = [gaps_section(state, reason, not_found, wording), method_section(state, claims, wording)]
+    report = await _report(state, [*written, *(each for each in appendix if each.sentences)], claims, services)
+    missing = shortfalls(state, claims)
+    await services.events.emit(
+        f"assemble:{services.job.retries}",
+        *(SectionEvent(index=index, **dict(section)) for index, section in enumerate(written)),
+        *(WarningEvent(**dict(notice)) for notice in [*missing, *caveats(state, claims, not_found)]),
+    )
     state.outcome = Outcome(status="incomplete" if missing else "completed", stop_reason=reason, report=report)
 
 
-async def _report(
-    state: State, sections: list[Section], claims: list[Claim], coverage: list[Coverage], services: Services
-) -> Report:
-    sources = await sources_of(state.evidence.values(), services)
+async def _report(state: State, sections: list[Section], claims: list[Claim], services: Services) -> Report:
+    sources, excerpts = await sources_of(state.evidence.values(), services), await excerpts_of(state.evidence, services)
+    texts = {excerpt.id: excerpt.in_context for excerpt in excerpts}
     report = Report(
-        title=state.translated(state.evaluation.title),
+        title=state.draft.title,
         language=state.assignment.language,
         markdown="",
         sections=sections,
         claims=claims,
-        evidence=quotes(state, sources),
+        evidence=quotes(excerpts),
         sources=references(state, sections, sources),
         facts=state.facts,
-        conflicts=list(_conflicts(sections)),
-        coverage=coverage,
+        conflicts=[conflict for conflict in state.evaluation.conflicts if _figures_hold(conflict, texts)],
+        coverage=state.evaluation.coverage,
         data=state.filling.data if state.filling else None,
         basis=state.filling.basis if state.filling else None,
         labels=wording_for(state).labels,
@@ -55,18 +55,15 @@ async def _report(
     return report
 
 
-def _written(state: State, wording: Wording) -> Iterator[Section]:
-    """A digest says that it is one."""
-    for index, draft in sorted(state.drafts.items()):
-        for section in draft.sections:
-            blocks = section.blocks
-            if not section.sentences and index == SUMMARY:
-                blocks = [Block(sentences=remarks(wording.nothing_verified))]
-            elif draft.digest and draft.halt and index != SUMMARY:
-                blocks = [Block(sentences=remarks(wording.digest_section)), *blocks]
-            elif state.is_digest and index == SUMMARY:
-                blocks = [*blocks, Block(sentences=remarks(wording.digest))]
-            yield section.model_copy(update={"blocks": blocks})
+def _written(state: State, wording: Wording) -> list[Section]:
+    """With the charts drawn. A digest says that it is one."""
+    sections = [section.model_copy(deep=True) for section in state.draft.sections]
+    for block in (block for section in sections for block in section.blocks):
+        block.chart = chart_of(block, state.assignment.language)
+    if state.draft.is_digest:
+        sections = sections or [Section(heading=wording.summary, role="summary", blocks=[])]
+        sections[0].blocks.append(Block(sentences=remarks(wording.digest)))
+    return sections
 
 
 def _claims(sections: list[Section]) -> Iterator[Claim]:
@@ -79,20 +76,12 @@ def _claims(sections: list[Section]) -> Iterator[Claim]:
                     evidence=each.evidence,
                     kind=each.kind,
                     support=each.support,
+                    reason=each.reason,
+                    working=[working for working in each.working if working.formula],
                 )
 
 
-def _conflicts(sections: list[Section]) -> Iterator[Conflict]:
-    """Read back from their section, so that the data has the sides as checked and repaired."""
-    blocks = [block for section in sections if section.role == "conflicts" for block in section.blocks]
-    for topic, sides in zip(blocks[::2], blocks[1::2], strict=True):
-        positions = [Position(statement=side.text, evidence=side.evidence) for side in sides.sentences]
-        yield Conflict(topic=topic.sentences[0].text.strip("*"), positions=positions)
-
-
-def _coverage(state: State) -> list[Coverage]:
-    say = state.translated
-    return [
-        row.model_copy(update={"sub_question": say(row.sub_question), "gaps": list(map(say, row.gaps))})
-        for row in state.evaluation.coverage
-    ]
+def _figures_hold(conflict: Conflict, texts: Mapping[str, str]) -> bool:
+    return not any(
+        missing_numbers(side.statement, [texts[key] for key in side.evidence]) for side in conflict.positions
+    )

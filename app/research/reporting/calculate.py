@@ -1,11 +1,11 @@
-"""Calculate: arithmetic on cited figures. Each result is stored as a source that shows its code and inputs."""
+"""Calculate: a program run on cited figures. Each result is stored as a source that shows its code and inputs."""
 
 from hashlib import sha256
 
 from app.domain.errors import BudgetSpent, ModelError
 from app.domain.judgements import Calculation, Excerpt
 from app.domain.ports import Services
-from app.domain.report import Block, Fact, Section, Sentence
+from app.domain.report import Fact
 from app.domain.sources import Page
 from app.research.excerpts import excerpts_of
 from app.research.judging import in_time, warn
@@ -17,28 +17,19 @@ MAX_PASSAGES = 30
 
 async def calculate(state: State, services: Services) -> None:
     await services.events.enter("reporting", "reporting")
-    model, task = services.tools.model, state.evaluation.calculation
-    if model is None or not task:
+    analyst, task = services.tools.analyst, state.evaluation.calculation
+    state.evaluation.calculation = None
+    if not task:
         return
     evidence = _with_figures(await excerpts_of(state.evidence, services), task)
     try:
-        calculations = await in_time(services, "report", lambda: model.calculate(state.assignment, task, evidence))
+        calculations = await in_time(services, "report", lambda: analyst.calculate(state.assignment, task, evidence))
     except (BudgetSpent, ModelError) as error:
         await warn(services, "calculate", "calculation_failed", f"A calculation could not be made. {error.message}")
         return
     sources = await services.sources.add([_as_page(each, evidence) for each in calculations])
     for calculation, source in zip(calculations, sources, strict=True):
         _offer(calculation, state.add_evidence(Passage(source.id, 0, len(source.text))), state)
-
-
-def calculations_section(state: State, heading: str) -> Section:
-    blocks = []
-    for evidence_id, calculation in state.calculations.items():
-        cited = list(dict.fromkeys([evidence_id, *(figure.evidence for figure in calculation.inputs)]))
-        result = Sentence(text=_statement(calculation), evidence=cited, kind="inference")
-        inputs = [f"{figure.name} = {figure.value:.15g}" for figure in calculation.inputs]
-        blocks.append(Block(sentences=[result], code="\n".join([*inputs, calculation.code])))
-    return Section(heading=heading, blocks=blocks)
 
 
 def _with_figures(evidence: list[Excerpt], task: str) -> list[Excerpt]:
@@ -64,12 +55,8 @@ def _as_page(calculation: Calculation, evidence: list[Excerpt]) -> Page:
 
 
 def _offer(calculation: Calculation, evidence_id: str, state: State) -> None:
-    """The writers who have one of its inputs get the result too."""
-    state.calculations[evidence_id] = calculation
+    state.calculations.append(evidence_id)
     inputs = {figure.evidence for figure in calculation.inputs}
     weakest = min((fact.confidence for fact in state.facts if inputs.intersection(fact.evidence)), default=0)
     result = Fact(subject=calculation.label, predicate="=", object=calculation.result, evidence=[evidence_id])
     state.known.append(result.model_copy(update={"confidence": weakest}))
-    outline = state.evaluation.outline
-    for section in [each for each in outline if inputs.intersection(each.evidence)] or outline[:1]:
-        section.evidence.insert(0, evidence_id)

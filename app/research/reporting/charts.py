@@ -1,6 +1,7 @@
-"""Finds a chart in a table. No model takes part, so a chart shows only figures that passed the check."""
+"""The chart that the author asked for. Code reads it off the table, so it shows only figures that passed the check."""
 
 import re
+from difflib import get_close_matches
 
 from app.domain.report import Block, Chart, Point, Sentence
 from app.text.figures import parse_figures
@@ -13,12 +14,13 @@ _LONGEST_PERIOD = 16  # "September 2024", "2024年第一季度"
 
 
 def chart_of(block: Block, language: str) -> Chart | None:
-    """The first column whose figures share a unit, against the labels in the table's first column."""
-    if block.type != "table":
-        return None
-    rows = [row for row in block.sentences if row.support == "supported" and row.evidence][:MOST_POINTS]
-    charts = (_column(block, rows, column, language) for column in range(1, len(block.columns)))
-    return next(filter(None, charts), None)
+    """The column that was named, against the labels in the table's first column, if its figures share a unit."""
+    if block.chart is None or block.chart.points:
+        return block.chart
+    names = [plain_text(column).casefold() for column in block.columns[1:]]
+    rows = [row for row in block.sentences if row.support == "supported"][:MOST_POINTS]
+    named = get_close_matches(block.chart.title.casefold(), names, n=1, cutoff=0.5)
+    return _column(block, rows, names.index(named[0]) + 1, language) if named else None
 
 
 def _column(block: Block, rows: list[Sentence], column: int, language: str) -> Chart | None:
@@ -30,9 +32,8 @@ def _column(block: Block, rows: list[Sentence], column: int, language: str) -> C
         if figure
     ]
     units = {figure[1] for figure in figures if figure}
-    is_years = all(_YEAR.fullmatch(row[column].removesuffix("年")) for row in cells)
     labels = [point.label for point in points]
-    if len(units) != 1 or is_years or len(set(labels)) < max(LEAST_POINTS, len(labels), len(rows) / 2):
+    if len(units) != 1 or len(set(labels)) < max(LEAST_POINTS, len(labels), len(rows) / 2):
         return None
     if is_series := len(points) > LEAST_POINTS and all(map(_is_period, labels)):
         points = points[::-1] if _YEAR.findall(labels[0]) > _YEAR.findall(labels[-1]) else points

@@ -1,125 +1,145 @@
-"""Check and repair: a failing sentence is rewritten once, checked again, and otherwise stays marked."""
+"""Check: batches of the draft's sentences go to the checker side by side, and then each is marked with its ruling."""
 
-from collections.abc import Iterable
+import asyncio
+from collections.abc import Iterator
+from functools import partial
+from math import ceil
 
-from app.domain.errors import BudgetSpent, ModelError
-from app.domain.events import SectionEvent
-from app.domain.judgements import Excerpt, Ruling
+from app.domain.judgements import Assertion
 from app.domain.ports import Services
-from app.domain.report import CELL_SEPARATOR, Block, Sentence
-from app.research.checking import check_with_model, rule_on
+from app.domain.report import CELL_SEPARATOR, TITLE_CHARS, Block, Sentence
+from app.research.checking import Figures, unless_unchecked
 from app.research.excerpts import excerpts_of
-from app.research.judging import in_time, is_budget, warn
-from app.research.reporting.charts import chart_of
-from app.research.state import SUMMARY, Draft
+from app.research.judging import Judged
+from app.research.reporting.wording import wording_for
+from app.research.state import Check, Checked, State
+from app.text.edits import Place, as_written, places, to_draft
 from app.text.language import is_written_in
+from app.text.length import shorten
+from app.text.prose import plain_prose
 
-_FAILING = ("partial", "unsupported")
-
-
-async def check(draft: Draft, services: Services) -> None:
-    sentences, as_claims = draft.sentences, [_as_claim(*pair) for pair in _in_blocks(draft)]
-    positions = list(draft.to_repair) if draft.repaired else list(range(len(sentences)))
-    claims = [as_claims[position] for position in positions]
-    rulings = dict(zip(positions, await _rulings(claims, draft, services), strict=True))
-    for position, ruling in rulings.items():
-        _mark(sentences[position], ruling)
-    draft.to_repair = {} if draft.repaired or draft.digest else _drifted(draft) | _failing(rulings, draft)
-    if not draft.to_repair:
-        await _publish(draft, services)
+MOST_ASSERTIONS = 60  # in one call; past this a checker grows careless
+MOST_REVISIONS = 2
 
 
-async def repair(draft: Draft, services: Services) -> None:
-    sentences = draft.sentences
-    rewritten = await _rewrite(draft, services)
-    draft.repaired = True
-    for position, new in zip(list(draft.to_repair), rewritten, strict=True):
-        old = sentences[position]
-        if (new.text, new.evidence, new.kind) == (old.text, old.evidence, old.kind):
-            del draft.to_repair[position]
-        old.text, old.evidence, old.kind = new.text, new.evidence, new.kind
+def checks_due(state: State, services: Services) -> list[Check]:
+    due = [each for each in open_places(state, services) if each.sentence and each.sentence.support == "unchecked"]
+    size = ceil(len(due) / ceil(len(due) / MOST_ASSERTIONS)) if due else 1
+    return [_check(f"{state.draft.rounds}:{at}", due[at : at + size], state) for at in range(0, len(due), size)]
 
 
-async def _rulings(claims: list[Sentence], draft: Draft, services: Services) -> list[Ruling]:
-    if not claims:
-        return []
-    evidence = await _evidence((key for claim in claims for key in claim.evidence), draft, services)
-    if draft.digest and draft.index == SUMMARY:  # it repeats sentences that have had their ruling
-        return [Ruling(support=claim.support) for claim in claims]
-    if draft.digest:
-        return await rule_on(services.tools.extractive, claims, evidence)
-    judged = await check_with_model(claims, evidence, f"Section: {draft.sections[0].heading}", services)
-    if is_budget(judged.halt):
-        draft.halt = judged.halt
-    elif judged.halt:
-        message = f"Claims in “{draft.sections[0].heading}” are marked unchecked. {judged.halt.message}"
-        await warn(services, f"check:{draft.index}", "check_failed", message)
-    return judged.value
+async def check(batch: Check, services: Services) -> Checked:
+    assertions, evidence = list(batch.assertions.values()), await excerpts_of(batch.evidence, services)
+    if batch.is_digest:
+        judged = Judged(await services.tools.extractive.check(assertions, evidence, batch.context))
+    else:
+        ask = partial(services.tools.analyst.check, assertions, evidence, batch.context)
+        judged = await unless_unchecked(ask, len(assertions), services)
+    return Checked(rulings=dict(zip(batch.assertions, judged.value, strict=True)), halt=judged.halt)
 
 
-async def _rewrite(draft: Draft, services: Services) -> list[Sentence]:
-    sentences, model = draft.sentences, services.tools.model
-    failed = [(sentences[position], ruling) for position, ruling in draft.to_repair.items()]
-    # What they cite comes first; the rest is there because a right sentence often cites the wrong passage.
-    cited = [key for sentence, _ in failed for key in sentence.evidence]
-    evidence = await _evidence([*cited, *draft.evidence], draft, services)
-    try:
-        if model:
-            return await in_time(services, "report", lambda: model.repair(draft.assignment, failed, evidence))
-    except (BudgetSpent, ModelError) as error:
-        await warn(services, f"repair:{draft.index}", "repair_failed", f"Some claims stay marked. {error.message}")
-    return [sentence for sentence, _ in failed]
+async def mark(state: State, services: Services) -> None:
+    """Faults go back to the author while it may still revise. After that, they stay on their sentences."""
+    draft, due = state.draft, open_places(state, services)
+    _take_rulings(state, due)
+    evidence = await excerpts_of(state.evidence, services)
+    figures = await asyncio.to_thread(Figures, places(draft.sections), evidence, state.assignment)
+    may_revise = draft.rounds <= MOST_REVISIONS and not (draft.is_digest or draft.is_final or draft.check_halt)
+    draft.faults = dict(_faults(due, figures, state.assignment.language)) if may_revise else {}
+    if not draft.faults:
+        for place in due:
+            if place.sentence:
+                _settle(place.sentence, figures.faults.get(place.id))
+        await asyncio.to_thread(_mend_headings, state, due, figures)
 
 
-async def _evidence(ids: Iterable[str], draft: Draft, services: Services) -> list[Excerpt]:
-    return await excerpts_of({key: draft.evidence[key] for key in ids}, services)
+def open_places(state: State, services: Services) -> list[Place]:
+    """All but those in the sections that a follow-up leaves as they were."""
+    earlier = services.job.earlier
+    kept = {id(each) for each in state.draft.sections if state.changing and earlier and each in earlier.sections}
+    return [place for place in places(state.draft.sections) if id(place.section) not in kept]
 
 
-def _in_blocks(draft: Draft) -> list[tuple[Sentence, Block]]:
-    return [(sentence, block) for section in draft.sections for block in section.blocks for sentence in block.sentences]
+def _check(key: str, batch: list[Place], state: State) -> Check:
+    sections, ids = state.draft.sections, {place.id for place in batch}
+    everything = places(sections)
+    assertions = {}
+    for before, place, after in zip([None, *everything], everything, [*everything[1:], None], strict=False):
+        if place.id in ids and place.sentence:
+            code = after.block.code if after and not after.sentence else None
+            setting = _setting(place, before, follows_on=bool(before and before.id in ids))
+            assertions[place.id] = Assertion(
+                _as_claim(place.sentence, place.block), place.sentence.evidence, setting, code or ""
+            )
+    # What cites nothing may sum up, or follow from, any other part of the report.
+    others = {place.id for place in everything if place.sentence} - ids
+    leans_on_others = others and not all(each.evidence for each in assertions.values())
+    rest = f"\nThe rest of the report, checked apart:\n{to_draft(sections, only=others)}" if leans_on_others else ""
+    return Check(
+        key=key,
+        assertions=assertions,
+        evidence={each: state.evidence[each] for assertion in assertions.values() for each in assertion.evidence},
+        context=f"Today: {state.assignment.today}\nThe report answers: {state.assignment.brief}{rest}",
+        is_digest=state.draft.is_digest,
+    )
 
 
-def _as_claim(sentence: Sentence, block: Block) -> Sentence:
+def _setting(place: Place, before: Place | None, follows_on: bool) -> str:
+    if before is None or before.section is not place.section:
+        return f"Section: {place.section.heading}"
+    after = f"\nAfter: {before.sentence.text}" if before.sentence else ""
+    return "" if follows_on else f"Section: {place.section.heading}{after}"
+
+
+def _as_claim(sentence: Sentence, block: Block) -> str:
     """A table's row says nothing without its columns."""
+    text = as_written(sentence, block)
     if block.type != "table":
-        return sentence
-    pairs = zip(block.columns, block.cells(sentence), strict=True)
-    cells = [f"{column}: {cell}" for column, cell in pairs if cell.strip("–—-")]
-    return sentence.model_copy(update={"text": CELL_SEPARATOR.join(cells)})
+        return text
+    pairs = zip(block.columns, text.split(CELL_SEPARATOR), strict=False)
+    return CELL_SEPARATOR.join(f"{column}: {cell}" if column else cell for column, cell in pairs)
 
 
-def _mark(sentence: Sentence, ruling: Ruling) -> None:
-    """Only the checker can say that a remark asserts nothing. Any other is a claim, and cannot hide from the marks."""
-    sentence.support = ruling.support
-    if sentence.kind == "remark" and ruling.support != "supported":
-        sentence.kind = "fact"
+def _take_rulings(state: State, due: list[Place]) -> None:
+    draft = state.draft
+    batches = [each for key, each in sorted(state.checks.items()) if key.startswith(f"{draft.rounds}:")]
+    rulings = {key: ruling for batch in batches for key, ruling in batch.rulings.items()}
+    for place in due:
+        if place.sentence and (ruling := rulings.get(place.id)):
+            place.sentence.support, place.sentence.reason = ruling.support, ruling.reason
+    draft.check_halt = next((batch.halt for batch in batches if batch.halt), None)
+    draft.rounds += 1
 
 
-def _failing(rulings: dict[int, Ruling], draft: Draft) -> dict[int, Ruling]:
-    failing = {}
-    for position, (_, block) in enumerate(_in_blocks(draft)):
-        if (ruling := rulings[position]).support in _FAILING:
-            columns = f" It is a row of the table: {CELL_SEPARATOR.join(block.columns)}" if block.columns else ""
-            failing[position] = Ruling(support=ruling.support, reason=ruling.reason + columns)
-    return failing
+def _faults(due: list[Place], figures: Figures, language: str) -> Iterator[tuple[str, str]]:
+    for place in due:
+        if sentence := place.sentence:
+            # A table's cells are mostly names, which fit any language.
+            drifts = place.block.type != "table" and not is_written_in(sentence.text, language)
+            reasons = [
+                figures.faults.get(place.id),
+                sentence.failed and (sentence.reason or "Its passages do not bear it out."),
+                drifts and "It is not in the report's language.",
+            ]
+            if any(reasons):
+                yield place.id, " ".join(reason for reason in reasons if reason)
 
 
-def _drifted(draft: Draft) -> dict[int, Ruling]:
-    """Sentences that are not in the report's language. Tables are left alone: their cells are mostly names."""
-    return {
-        position: Ruling(support=sentence.support, reason="It is not in the report's language.")
-        for position, (sentence, block) in enumerate(_in_blocks(draft))
-        if block.type != "table" and not is_written_in(sentence.text, draft.assignment.language)
-    }
+def _settle(sentence: Sentence, figure_fault: str | None) -> None:
+    """Only the checker can say that a sentence needs no evidence. Any other is a claim, and cannot hide its mark."""
+    if figure_fault:
+        sentence.support, sentence.reason = "unsupported", figure_fault
+        for cited in (sentence, *sentence.parts):
+            cited.working = []
+    if not sentence.evidence and sentence.support == "supported":
+        sentence.kind = "remark"
 
 
-async def _publish(draft: Draft, services: Services) -> None:
-    for section in draft.sections:
-        for block in section.blocks:
-            block.chart = chart_of(block, draft.assignment.language)
-    if not draft.digest and len(_drifted(draft)) > len(draft.sentences) / 2:
-        await warn(
-            services, "drift", "language", "The model did not write all of the report in the language asked for."
-        )
-    events = [SectionEvent(index=draft.index, **dict(section)) for section in draft.sections]
-    await services.events.emit(f"section:{draft.index}", *events)
+def _mend_headings(state: State, due: list[Place], figures: Figures) -> None:
+    draft = state.draft
+    for section in {place.section_id: place.section for place in due}.values():
+        if not figures.are_seen(section.heading):
+            section.heading = wording_for(state).findings
+    if not draft.title or not figures.are_seen(draft.title):
+        draft.title = plain_prose(state.assignment.query)
+    draft.title = shorten(draft.title, TITLE_CHARS)

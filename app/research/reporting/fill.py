@@ -1,15 +1,15 @@
 """Fill: `report.data`, from values that are checked like claims. One that fails the check is left out."""
 
 import json
+from functools import partial
 
 from langgraph.graph import START, StateGraph
 
 from app.domain.errors import BudgetSpent, ModelError, UnusableSchema
-from app.domain.judgements import Value
+from app.domain.judgements import Assertion, Value
 from app.domain.notice import Failure
 from app.domain.ports import Services
-from app.domain.report import Sentence
-from app.research.checking import check_with_model
+from app.research.checking import rule_on, unless_unchecked
 from app.research.effort import CHARS_PER_TOKEN, effort_for
 from app.research.excerpts import excerpts_of, within_chars
 from app.research.judging import in_time
@@ -37,24 +37,26 @@ def evidence_chars(services: Services) -> int:
 
 
 async def extract(filling: Filling, services: Services) -> None:
-    model, schema = services.tools.model, services.job.request.output_schema
-    if model is None or schema is None:
-        return
+    analyst, schema = services.tools.analyst, services.job.request.output_schema or {}
     evidence = await excerpts_of(within_chars(filling.evidence, filling.chars), services)
     try:
-        filling.values = await in_time(services, "report", lambda: model.extract(filling.assignment, schema, evidence))
+        filling.values = await in_time(
+            services, "report", partial(analyst.extract, filling.assignment, schema, evidence)
+        )
     except (BudgetSpent, ModelError) as error:
         filling.halt = Failure.of(error)
 
 
 async def check_values(filling: Filling, services: Services) -> None:
     values = [value for value in filling.values if value.value is not None]
-    claims = [Sentence(text=_as_claim(value, values), evidence=value.evidence) for value in values]
+    claims = [Assertion(_as_claim(value, values), value.evidence) for value in values]
     evidence = await excerpts_of({key: filling.evidence[key] for value in values for key in value.evidence}, services)
     schema = services.job.request.output_schema or {}
     fields = json.dumps(schema, ensure_ascii=False)
     context = f"Each claim is a field of the answer to: {filling.assignment.brief}\nSchema: {fields}"
-    judged = await check_with_model(claims, evidence, context, services)
+    judged = await unless_unchecked(
+        partial(rule_on, services.tools.analyst, claims, evidence, context), len(claims), services
+    )
     filling.halt = filling.halt or judged.halt
     held = [value for value, ruling in zip(values, judged.value, strict=True) if ruling.support == "supported"]
     try:

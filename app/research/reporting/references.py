@@ -3,23 +3,25 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
+from app.domain.judgements import Excerpt
 from app.domain.report import Evidence, Reference, Section
 from app.domain.sources import Source
 from app.research.state import State
 from app.text.ranking import relevance
 
 
-def quotes(state: State, sources: Mapping[str, Source]) -> list[Evidence]:
+def quotes(excerpts: list[Excerpt]) -> list[Evidence]:
     return [
         Evidence(
-            id=evidence_id,
-            source_id=source_id,
-            quote=sources[source_id].text[start:end],
-            start=start,
-            end=end,
-            page=sources[source_id].page_at(start),
+            id=each.id,
+            source_id=each.source_id,
+            quote=each.text,
+            start=each.start,
+            end=each.start + len(each.text),
+            page=each.page,
+            section=each.section or None,
         )
-        for evidence_id, (source_id, start, end) in state.evidence.items()
+        for each in excerpts
     ]
 
 

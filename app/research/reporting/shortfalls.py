@@ -1,12 +1,14 @@
 """Says what happened: what makes a report `incomplete`, and what else its caller should know."""
 
+from statistics import fmean
+
 from app.domain.notice import Failure, Notice
-from app.domain.report import SUFFICIENT_COVERAGE, Claim, Coverage
+from app.domain.report import SUFFICIENT_COVERAGE, Claim
 from app.domain.sources import SourceType
 from app.domain.thread import StopReason
 from app.research.judging import budget_reason, is_budget
-from app.research.reporting.appendix import overall
 from app.research.state import State
+from app.text.language import is_written_in
 
 
 def stop_reason(state: State) -> StopReason:
@@ -15,22 +17,26 @@ def stop_reason(state: State) -> StopReason:
     return spent or state.stop_reason or "sufficient"
 
 
-def shortfalls(state: State) -> list[Notice]:
+def shortfalls(state: State, claims: list[Claim]) -> list[Notice]:
     """Each of these makes the report `incomplete`."""
     notices = []
     if reason := budget_reason([stop_reason(state)]):
         notices.append(Notice(code=reason, message=_budget_message(state)))
     if state.halt and not is_budget(state.halt):
-        message = f"Coverage and the outline were worked out without the model. {state.halt.message}"
+        message = f"Coverage was worked out without the model. {state.halt.message}"
         notices.append(Notice(code="evaluator_failed", message=message))
     for inquiry in state.in_plan_order:
         if inquiry.halt and not is_budget(inquiry.halt):
             message = f"Research on “{inquiry.sub_question.question}” was cut short. {inquiry.halt.message}"
             notices.append(Notice(code="researcher_failed", message=message))
-    for _, draft in sorted(state.drafts.items()):
-        if draft.halt and not is_budget(draft.halt):
-            message = f"“{draft.sections[0].heading}” could not be written, and is a digest. {draft.halt.message}"
-            notices.append(Notice(code="writer_failed", message=message))
+    if (halt := state.draft.halt) and not is_budget(halt):
+        outcome = "is a digest" if state.draft.is_digest else "is unfinished"
+        notices.append(Notice(code="writer_failed", message=f"The report {outcome}. {halt.message}"))
+    if (unchecked := [each for each in claims if each.support == "unchecked"]) and not is_budget(
+        state.draft.check_halt
+    ):
+        message = f"{len(unchecked)} of {len(claims)} claims are marked unchecked. {unchecked[0].reason}"
+        notices.append(Notice(code="check_failed", message=message))
     if state.filling and state.filling.halt and not is_budget(state.filling.halt):
         notices.append(Notice(code="writer_failed", message=f"`data` was not filled. {state.filling.halt.message}"))
     if state.filling and state.filling.missing:
@@ -39,12 +45,15 @@ def shortfalls(state: State) -> list[Notice]:
     return notices
 
 
-def caveats(coverage: list[Coverage], claims: list[Claim], missing_types: list[SourceType]) -> list[Notice]:
+def caveats(state: State, claims: list[Claim], missing_types: list[SourceType]) -> list[Notice]:
     notices = [
         Notice(code="source_type_missing", message=f"No source of the required type {kind} was found.")
         for kind in missing_types
     ]
-    if (score := overall(coverage)) < SUFFICIENT_COVERAGE:
+    drifted = sum(not is_written_in(claim.text, state.assignment.language) for claim in claims)
+    if 2 * drifted > len(claims) and not state.draft.is_digest:
+        notices.append(Notice(code="language", message="The model did not write the report in the language asked for."))
+    if (score := fmean([row.score for row in state.evaluation.coverage] or [1])) < SUFFICIENT_COVERAGE:
         notices.append(Notice(code="low_coverage", message=f"The sources cover {int(100 * score)}% of the question."))
     if 2 * (supported := sum(claim.support == "supported" for claim in claims)) < len(claims):
         notices.append(
@@ -54,18 +63,17 @@ def caveats(coverage: list[Coverage], claims: list[Claim], missing_types: list[S
 
 
 def _halts(state: State) -> list[Failure]:
-    parts = [state, *state.in_plan_order, *state.drafts.values(), state.filling]
-    return [halt for part in parts if (halt := getattr(part, "halt", None))]
+    parts = [state, *state.in_plan_order, state.draft, state.filling]
+    return [halt for halt in (*(part.halt for part in parts if part), state.draft.check_halt) if halt]
 
 
 def _budget_message(state: State) -> str:
     questions = [inquiry.sub_question.question for inquiry in state.in_plan_order if is_budget(inquiry.halt)]
-    sections = [draft.sections[0].heading for _, draft in sorted(state.drafts.items()) if is_budget(draft.halt)]
     parts = ["The budget did not cover all the work."]
     if questions:
         parts.append(f"Research cut short: {'; '.join(questions)}")
-    if sections:
-        parts.append(f"Sections not fully written or checked: {'; '.join(sections)}.")
+    if is_budget(state.draft.halt) or is_budget(state.draft.check_halt):
+        parts.append("The report was not fully written or checked.")
     if state.halt and is_budget(state.halt):
         parts.append(f"{state.halt.message.rstrip('.')}.")
     return " ".join(parts)

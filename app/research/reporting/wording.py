@@ -13,9 +13,6 @@ _ENGLISH_LABELS = Labels()
 class Wording:
     summary: str = "Summary"
     findings: str = "What the sources say"
-    verdict: str = "Verdict"
-    calculations: str = "Calculations"
-    conflicts: str = "Where sources disagree"
     gaps: str = "Gaps"
     method: str = "Method"
     sources: str = _ENGLISH_LABELS.sources
@@ -29,25 +26,17 @@ class Wording:
     approve_plan: str = "Approve this plan, or say what to change."
     approve_findings: str = "Approve these findings, or say what else to look for."
     digest: str = "This is a digest of sentences quoted from the sources, chosen without a language model."
-    digest_section: str = "This section could not be written, so it is a digest of sentences quoted from the sources."
-    nothing_verified: str = "None of the findings below could be verified against its sources."
-    low_coverage: str = "Warning: the sources cover only {percent}% of the question."
-    coverage: str = "{question} ({percent}% covered)"
-    missing: str = "{question} Missing: {gaps}"
+    little_found: str = "The sources say little on: {question}"
+    unfinished: str = "The report could not be finished."
     cut_short: str = "Research was cut short for: {question}"
     missing_type: str = "No source of a required type was found: {type}."
     missing_value: str = "No value was found for: {fields}."
-    effort: str = "Sub-questions: {questions}. Searches: {searches}. Pages read: {pages}. Kept as evidence: {sources}."
     checked_by_model: str = (
-        "Claims supported by the passages that they cite, as checked by code and by a model: {supported} of {claims}."
+        "Of {claims} claims checked against the passages that they cite, {supported} are supported. "
+        "What has no citation is the author's own judgement."
     )
     checked_by_code: str = "Claims found in the passages that they cite, as checked by code: {supported} of {claims}."
-    stop_sufficient: str = "Research stopped because the question was covered."
-    stop_stuck: str = "Research stopped because further searches found nothing new."
-    stop_max_rounds: str = "Research stopped at the limit on search rounds."
-    stop_max_sources: str = "Research stopped at the limit on sources."
-    stop_budget: str = "The budget cut the work short, so this report is incomplete."
-    stop_deadline: str = "The time limit cut the work short, so this report is incomplete."
+    over_budget: str = "The budget cut the work short, so this report is incomplete."
 
     @property
     def labels(self) -> Labels:
@@ -57,9 +46,6 @@ class Wording:
 _CHINESE = Wording(
     summary="摘要",
     findings="来源内容",
-    verdict="结论",
-    calculations="计算",
-    conflicts="来源分歧",
     gaps="信息缺口",
     method="研究方法",
     sources="参考来源",
@@ -73,30 +59,18 @@ _CHINESE = Wording(
     approve_plan="请批准此计划，或说明需要修改之处。",
     approve_findings="请批准这些发现，或说明还需查找什么。",
     digest="本文是来源原句的摘录，未使用语言模型。",
-    digest_section="本节未能撰写，以下为来源原句的摘录。",
-    nothing_verified="以下发现均未能通过来源核查。",
-    low_coverage="警告：来源仅覆盖问题的{percent}%。",
-    coverage="{question}（覆盖{percent}%）",
-    missing="{question} 尚缺：{gaps}",
+    little_found="来源很少涉及：{question}",
+    unfinished="本报告未能写完。",
     cut_short="以下问题的研究提前中止：{question}",
     missing_type="未找到所要求类型的来源：{type}。",
     missing_value="未找到以下字段的值：{fields}。",
-    effort="共{questions}个子问题，搜索{searches}次，阅读{pages}个页面，其中{sources}个用作证据。",
-    checked_by_model="经程序和模型核查，{claims}条陈述中有{supported}条得到所引段落的支持。",
+    checked_by_model="经程序和模型核查，{claims}条陈述中有{supported}条得到所引段落的支持。未标引用的内容为作者的判断。",
     checked_by_code="经程序核查，{claims}条陈述中有{supported}条见于所引段落。",
-    stop_sufficient="问题已得到覆盖，研究结束。",
-    stop_stuck="继续搜索没有新的发现，研究结束。",
-    stop_max_rounds="已达到搜索轮数上限，研究结束。",
-    stop_max_sources="已达到来源数量上限，研究结束。",
-    stop_budget="预算不足，工作提前结束，本报告不完整。",
-    stop_deadline="时限已到，工作提前结束，本报告不完整。",
+    over_budget="预算不足，工作提前结束，本报告不完整。",
 )
 _PORTUGUESE = Wording(
     summary="Resumo",
     findings="O que dizem as fontes",
-    verdict="Conclusão",
-    calculations="Cálculos",
-    conflicts="Divergências entre as fontes",
     gaps="Lacunas",
     method="Método",
     sources="Fontes",
@@ -109,33 +83,21 @@ _PORTUGUESE = Wording(
     approve_plan="Aprove este plano ou diga o que mudar.",
     approve_findings="Aprove estes resultados ou diga o que mais procurar.",
     digest="Esta é uma seleção de frases citadas das fontes, escolhidas sem um modelo de linguagem.",
-    digest_section="Não foi possível redigir esta seção; segue uma seleção de frases citadas das fontes.",
-    nothing_verified="Nenhum dos resultados abaixo pôde ser verificado nas fontes.",
-    low_coverage="Aviso: as fontes cobrem apenas {percent}% da pergunta.",
-    coverage="{question} (cobertura de {percent}%)",
-    missing="{question} Falta: {gaps}",
+    little_found="As fontes pouco dizem sobre: {question}",
+    unfinished="Não foi possível concluir o relatório.",
     cut_short="A pesquisa foi interrompida em: {question}",
     missing_type="Não foi encontrada nenhuma fonte de um tipo exigido: {type}.",
     missing_value="Não foi encontrado valor para: {fields}.",
-    effort="Subperguntas: {questions}. Buscas: {searches}. Páginas lidas: {pages}. Usadas como evidência: {sources}.",
     checked_by_model=(
-        "Afirmações fundamentadas nos trechos citados, segundo a verificação por código e por um modelo: "
-        "{supported} de {claims}."
+        "Das {claims} afirmações confrontadas com os trechos citados, {supported} estão fundamentadas. "
+        "O que não tem citação é juízo do autor."
     ),
     checked_by_code="Afirmações encontradas nos trechos citados, por verificação automática: {supported} de {claims}.",
-    stop_sufficient="A pesquisa terminou porque a pergunta foi respondida.",
-    stop_stuck="A pesquisa terminou porque novas buscas não trouxeram nada de novo.",
-    stop_max_rounds="A pesquisa terminou no limite de rodadas de busca.",
-    stop_max_sources="A pesquisa terminou no limite de fontes.",
-    stop_budget="O orçamento interrompeu o trabalho, por isso este relatório está incompleto.",
-    stop_deadline="O prazo interrompeu o trabalho, por isso este relatório está incompleto.",
+    over_budget="O orçamento interrompeu o trabalho, por isso este relatório está incompleto.",
 )
 _SPANISH = Wording(
     summary="Resumen",
     findings="Lo que dicen las fuentes",
-    verdict="Conclusión",
-    calculations="Cálculos",
-    conflicts="Discrepancias entre las fuentes",
     gaps="Lagunas",
     method="Método",
     sources="Fuentes",
@@ -148,26 +110,17 @@ _SPANISH = Wording(
     approve_plan="Apruebe este plan o indique qué cambiar.",
     approve_findings="Apruebe estos hallazgos o indique qué más buscar.",
     digest="Este es un extracto de frases citadas de las fuentes, elegidas sin un modelo de lenguaje.",
-    digest_section="No se pudo redactar esta sección; sigue un extracto de frases citadas de las fuentes.",
-    nothing_verified="Ninguno de los hallazgos siguientes pudo verificarse en las fuentes.",
-    low_coverage="Aviso: las fuentes solo cubren el {percent}% de la pregunta.",
-    coverage="{question} (cobertura del {percent}%)",
-    missing="{question} Falta: {gaps}",
+    little_found="Las fuentes dicen poco sobre: {question}",
+    unfinished="No se pudo terminar el informe.",
     cut_short="La investigación se interrumpió en: {question}",
     missing_type="No se encontró ninguna fuente de un tipo requerido: {type}.",
     missing_value="No se encontró un valor para: {fields}.",
-    effort="Subpreguntas: {questions}. Búsquedas: {searches}. Páginas leídas: {pages}. Usadas como prueba: {sources}.",
     checked_by_model=(
-        "Afirmaciones respaldadas por los pasajes citados, según la verificación por código y por un modelo: "
-        "{supported} de {claims}."
+        "De {claims} afirmaciones cotejadas con los pasajes citados, {supported} están respaldadas. "
+        "Lo que no lleva cita es juicio del autor."
     ),
     checked_by_code="Afirmaciones halladas en los pasajes citados, por cotejo automático: {supported} de {claims}.",
-    stop_sufficient="La investigación terminó porque la pregunta quedó cubierta.",
-    stop_stuck="La investigación terminó porque las nuevas búsquedas no aportaron nada.",
-    stop_max_rounds="La investigación terminó al alcanzar el límite de rondas de búsqueda.",
-    stop_max_sources="La investigación terminó al alcanzar el límite de fuentes.",
-    stop_budget="El presupuesto interrumpió el trabajo, por lo que este informe está incompleto.",
-    stop_deadline="El plazo interrumpió el trabajo, por lo que este informe está incompleto.",
+    over_budget="El presupuesto interrumpió el trabajo, por lo que este informe está incompleto.",
 )
 _BUILT_IN = {"en": Wording(), "zh": _CHINESE, "pt": _PORTUGUESE, "es": _SPANISH}
 _TRADITIONAL_CHINESE = ("zh-Hant", "zh-TW", "zh-HK", "zh-MO")

@@ -10,7 +10,7 @@ from app.domain.notice import Failure
 from app.domain.ports import Services
 from app.research.effort import LEAST_READING_CHARS, effort_for, reading_chars, reading_tokens
 from app.research.excerpts import excerpts_of, sources_of
-from app.research.facts import count_new, grounded
+from app.research.facts import count_new, flagged
 from app.research.judging import judge, warn
 from app.research.researcher.links import promising_links
 from app.research.state import Inquiry, Passage
@@ -106,7 +106,7 @@ async def _read_page_by_page(reading: Reading, inquiry: Inquiry, services: Servi
 def _keep(notes: Notes, reading: Reading, inquiry: Inquiry) -> int:
     """Add the notes to the inquiry, and count the facts that say something new."""
     shown = {passage.id: passage for passage in reading.passages}
-    facts = [grounded(fact, [shown[key] for key in fact.evidence]) for fact in notes.facts if fact.evidence]
+    facts = [flagged(fact, [shown[key] for key in fact.evidence]) for fact in notes.facts if fact.evidence]
     new = count_new(facts, inquiry.facts)
     inquiry.facts += facts
     inquiry.dry_rounds = 0 if new else inquiry.dry_rounds + 1
