@@ -12,7 +12,7 @@ from textwrap import dedent
 
 from app.domain.notice import Notice
 
-MAX_TEXT_CHARS = 60_000_000
+MAX_TEXT_CHARS = 200_000_000
 
 _MOST_NAMES = 20
 _STRUCTURE = re.compile(r"#{1,6} |\||```")

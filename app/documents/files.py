@@ -1,74 +1,140 @@
 """Reads a file of any supported kind."""
 
+import re
 from dataclasses import replace
 from importlib import import_module
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from app.documents.content import MAX_TEXT_CHARS, Content, one_line
 from app.domain.errors import TooLarge, UnreadableFile
 from app.domain.notice import Notice
 from app.domain.strings import storable
 
+# Raise it when a reader changes what it gives. Folders are then read again.
+READERS_VERSION = 1
+
 MAX_FILE_BYTES = 50 * 2**20
+MAX_FOLDER_FILE_BYTES = 200 * 2**20  # higher, since no request has to carry it
 MAX_TITLE_CHARS = 300
-
-# Modules by name, so that a folder of Markdown never pays for importing the PDF, Word and Excel libraries.
-READERS = {
-    **dict.fromkeys([".pdf"], "pdf"),
-    **dict.fromkeys([".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif", ".webp"], "image"),
-    **dict.fromkeys([".docx"], "word"),
-    **dict.fromkeys([".html", ".htm", ".xhtml"], "html"),
-    **dict.fromkeys([".md", ".markdown", ".mdx"], "markdown"),
-    **dict.fromkeys([".txt", ".text"], "text"),
-    **dict.fromkeys([".rst"], "rst"),
-    **dict.fromkeys([".csv", ".tsv"], "delimited"),
-    **dict.fromkeys([".xlsx", ".xlsm", ".xls"], "excel"),
-}
-
-# Documents that people expect to be searched, so they are told why not, and what to save them as.
-SAVE_AS = {
-    **dict.fromkeys([".doc", ".odt", ".rtf", ".pages"], ".docx"),
-    **dict.fromkeys([".ods", ".xlsb", ".numbers"], ".xlsx"),
-    **dict.fromkeys([".ppt", ".pptx", ".odp", ".epub"], ".pdf"),
-}
+MAX_WARNINGS = 100
 
 
-def read_file(name: str, data: bytes) -> Content:
+class Format(NamedTuple):
+    reader: str  # a module, by name, so that a folder of Markdown never pays for importing the PDF libraries
+    called: str
+    suffixes: str
+    is_text: bool = False  # so its size bounds the work, as that of a packed file does not
+
+
+FORMATS = [
+    Format("pdf", "a PDF", ".pdf"),
+    Format("image", "an image", ".png .jpg .jpeg .tif .tiff .bmp .gif .webp"),
+    Format("word.docx", "a Word document", ".docx .docm .dotx"),
+    Format("word.doc", "a Word document", ".doc"),
+    Format("word.odt", "an OpenDocument text", ".odt"),
+    Format("word.rtf", "rich text", ".rtf"),
+    Format("sheets.xlsx", "an Excel workbook", ".xlsx .xlsm .xltx"),
+    Format("sheets.xls", "an Excel workbook", ".xls"),
+    Format("sheets.ods", "an OpenDocument spreadsheet", ".ods"),
+    Format("sheets.delimited", "a table", ".csv .tsv", is_text=True),
+    Format("pptx", "a PowerPoint presentation", ".pptx .pptm .ppsx"),
+    Format("html.page", "a web page", ".html .htm .xhtml", is_text=True),
+    Format("markdown", "Markdown", ".md .markdown .mdx", is_text=True),
+    Format("rst.blocks", "reStructuredText", ".rst", is_text=True),
+    Format("text", "text", ".txt .text", is_text=True),
+    Format("log", "a log", ".log", is_text=True),
+    Format("json_data", "JSON", ".json .jsonl .ndjson", is_text=True),
+    Format("notebook", "a Jupyter notebook", ".ipynb", is_text=True),
+    Format("epub", "an e-book", ".epub"),
+    Format("eml", "an e-mail", ".eml"),
+    Format("msg", "an Outlook message", ".msg"),
+    Format("archive", "a zip archive", ".zip"),
+]
+_BY_SUFFIX = {suffix: each for each in FORMATS for suffix in each.suffixes.split()}
+_SAVE_AS = {".pages": ".docx", ".numbers": ".xlsx", ".xlsb": ".xlsx", ".ppt": ".pptx", ".odp": ".pptx", ".key": ".pptx"}
+
+# Programs export whatever Word or Excel will open under these names, so the first bytes decide.
+_COMPOUND, _ZIP, _HTML = rb"\xd0\xcf\x11\xe0", rb"PK", rb"(?is).{0,2000}?<(?:html|table)\b"
+_WORD = {_COMPOUND: ".doc", _ZIP: ".docx", rb"\s*\{\\rtf": ".rtf", rb"MIME-Version": ".eml", _HTML: ".html"}
+_EXCEL = {_COMPOUND: ".xls", _ZIP: ".xlsx", _HTML: ".html", rb"[^\0<]{1,2000}\t|\xff\xfe": ".tsv"}
+_DISGUISES = dict.fromkeys([".doc", ".docx", ".rtf"], _WORD) | dict.fromkeys([".xls", ".xlsx"], _EXCEL)
+_LOCKED_PACKAGE = "EncryptedPackage".encode("utf-16-le")
+
+ENCRYPTED = "it is encrypted; save a copy without the password"
+
+
+def read_file(name: str, data: bytes, max_bytes: int = MAX_FILE_BYTES) -> Content:
     """Raises UnreadableFile or TooLarge, with a message that names the file and the cause."""
-    check_size(name, len(data))
+    check_size(name, len(data), max_bytes)
     try:
-        content = _read(suffix_of(name), data)
+        content = _read(_format(suffix_of(name), data), data)
     except (UnreadableFile, TooLarge) as error:
         raise type(error)(f"{name} cannot be read: {error.message}") from error
-    title = one_line(content.title)[:MAX_TITLE_CHARS]
     warnings = [Notice(code=each.code, message=f"{name}: {each.message}") for each in content.warnings]
+    if len(warnings) > MAX_WARNINGS:
+        more = f"{name}: {len(warnings) - MAX_WARNINGS:,} more parts were not read"
+        warnings[MAX_WARNINGS:] = [Notice(code="partly_read", message=more)]
+    title = one_line(content.title)[:MAX_TITLE_CHARS]
     return replace(content, title=storable(title), text=storable(content.text), warnings=warnings)
 
 
-def check_size(name: str, size: int) -> None:
-    if size > MAX_FILE_BYTES:
-        raise TooLarge(f"{name} cannot be read: it is larger than the limit of {MAX_FILE_BYTES // 2**20} MB")
+def check_size(name: str, size: int, limit: int) -> None:
+    if size > limit:
+        raise TooLarge(f"{name} cannot be read: it is larger than the limit of {limit // 2**20} MB")
 
 
-def is_document(name: str) -> bool:
-    suffix = suffix_of(name)
-    return suffix in READERS or suffix in SAVE_AS
+def is_supported(name: str) -> bool:
+    return suffix_of(name) in _BY_SUFFIX
+
+
+def is_text(name: str) -> bool:
+    return is_supported(name) and _BY_SUFFIX[suffix_of(name)].is_text
+
+
+def is_hidden(name: str) -> bool:
+    """A file or folder that a system or a tool keeps for itself. `~$` starts Office's lock files."""
+    return name.startswith((".", "~$")) or name in (
+        "node_modules",
+        "__pycache__",
+        "__MACOSX",
+        "Thumbs.db",
+        "desktop.ini",
+    )
 
 
 def suffix_of(name: str) -> str:
     return PurePosixPath(name).suffix.lower()
 
 
-def _read(suffix: str, data: bytes) -> Content:
-    if suffix in SAVE_AS:
-        raise UnreadableFile(f"{suffix} files are not supported; save it as {SAVE_AS[suffix]}")
-    if suffix not in READERS:
-        raise UnreadableFile(f"its type is not supported; the supported ones are {', '.join(READERS)}")
+def why_unsupported(suffix: str) -> str:
+    cure = f"; save them as {_SAVE_AS[suffix]}" if suffix in _SAVE_AS else ""
+    return f"{suffix} files are not supported{cure}" if suffix else "files with no extension are not supported"
+
+
+def _format(suffix: str, data: bytes) -> Format:
+    if suffix not in _BY_SUFFIX:
+        raise UnreadableFile(why_unsupported(suffix))
     if not data:
         raise UnreadableFile("it is empty")
-    content: Content = import_module(f"app.documents.readers.{READERS[suffix]}").read(data)
+    if re.match(_COMPOUND, data) and suffix != ".msg" and _LOCKED_PACKAGE in data:
+        raise UnreadableFile(ENCRYPTED)
+    disguises = _DISGUISES.get(suffix, {})
+    return _BY_SUFFIX[next((true for start, true in disguises.items() if re.match(start, data)), suffix)]
+
+
+def _read(format_: Format, data: bytes) -> Content:
+    reader = import_module(f"app.documents.readers.{format_.reader}")
+    try:
+        content: Content = reader.read(data)
+    except (UnreadableFile, TooLarge, MemoryError):
+        raise
+    except RecursionError as error:
+        raise TooLarge("its parts are nested too deeply") from error
+    except Exception as error:  # a damaged file can trip a parser, ours or a library's, at any line
+        raise UnreadableFile(f"it is damaged, or is not {format_.called}") from error
     if not content.text.strip():
-        raise UnreadableFile("it holds no text")
+        raise UnreadableFile("; ".join(["it holds no text", *(each.message for each in content.warnings[:10])]))
     if len(content.text) > MAX_TEXT_CHARS:
         raise TooLarge(f"it holds more than the limit of {MAX_TEXT_CHARS:,} characters")
     return content

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from sqlalchemy.ext.asyncio import AsyncEngine
 
-from app.documents.files import check_size
+from app.documents.files import MAX_FILE_BYTES, check_size
 from app.documents.indexing import digest_of, index_file
 from app.documents.scan import File, Scan, scan
 from app.documents.search import DocumentSearch
@@ -112,7 +112,7 @@ def _batches(files: Sequence[File]) -> Iterator[list[File]]:
 def _read(file: File, stored: Version | None) -> Entry | Version:
     """A new entry or, where the bytes are those already stored, only a new stamp."""
     try:
-        check_size(file.name, file.size)
+        check_size(file.name, file.size, MAX_FILE_BYTES)
         data = Path(file.path).read_bytes()
         if stored and stored.digest == digest_of(data):
             return replace(stored, stamp=file.stamp)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from app.documents.files import is_document
+from app.documents.files import is_supported
 from app.documents.indexing import INDEX_VERSION
 from app.domain.errors import ProviderError
 from app.domain.strings import storable
@@ -45,7 +45,7 @@ def scan(root: Path) -> Scan:
             name = prefix + storable(entry.name)
             if entry.is_dir(follow_symlinks=False):
                 waiting += [] if entry.name in _HIDDEN_FOLDERS else [(f"{name}/", entry.path)]
-            elif is_document(name) and (file := _file(root, name, entry)):
+            elif is_supported(name) and (file := _file(root, name, entry)):
                 found.files[name] = file
     return found
 

@@ -57,7 +57,7 @@ def test_a_sites_margins_go_and_every_part_of_its_article_stays():
     links = "".join(f"<a href=/{number}>Story {number}</a> " for number in range(25))
     long = "The tide turns twice a day along this coast. " * 9
     article = f"<div class=part><p>{long}</div><div class=part><a href=/t>See the table</a></div>"
-    page = f"<div>{article}</div><div>{links}</div>"
+    page = f"<div>{article}</div><div class=more>{links}</div>"
     assert text_of("a.html", page) == f"{long.strip()}\nSee the table"
 
 

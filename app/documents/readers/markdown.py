@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 
 from app.documents.content import Content, iso_date, joined, one_line, superscript
 from app.documents.readers.decoding import decode
-from app.documents.readers.html import read_fragment
+from app.documents.readers.html.page import read_fragment
 
 _FRONT_MATTER = re.compile(r"(---|\+\+\+) *\n(?=[\w-]+ *[:=])(.{0,10000}?)\n\1 *(?:\n|$)", re.DOTALL)
 _FIELD = re.compile(r"^([\w-][\w -]*?) *[:=](.*(?:\n[ \t-].*)*)", re.MULTILINE)

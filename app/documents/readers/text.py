@@ -1,10 +1,11 @@
 """Plain text."""
 
 import re
+from dataclasses import replace
 from itertools import groupby
 
 from app.documents.content import Content, code, heading, joined, one_line
-from app.documents.readers.decoding import decode
+from app.documents.readers.decoding import as_text
 from app.documents.readers.paragraphs import rejoin
 
 _RULE = re.compile(r"={3,}|-{3,}|~{3,}|\*{3,}|\^{3,}|#{3,}")
@@ -16,9 +17,13 @@ _LONGEST_TITLE = 100
 
 
 def read(data: bytes) -> Content:
-    pieces = _FENCE.split(decode(data).strip("\n"))
-    blocks = [block for place, piece in enumerate(pieces) for block in (code if place % 2 else _blocks)(piece)]
-    return Content("", joined(blocks))
+    source = as_text(data)
+    return replace(source, text=plain_form(source.text))
+
+
+def plain_form(text: str) -> str:
+    pieces = _FENCE.split(text.strip("\n"))
+    return joined(block for place, piece in enumerate(pieces) for block in (code if place % 2 else _blocks)(piece))
 
 
 def _blocks(text: str) -> list[str]:

@@ -6,8 +6,8 @@ from w3lib.encoding import html_to_unicode
 
 from app.documents.content import iso_date
 from app.documents.readers.decoding import normalized
-from app.documents.readers.html import read_tree
-from app.documents.readers.markup import parse
+from app.documents.readers.html.markup import parse
+from app.documents.readers.html.page import read_tree
 from app.domain.sources import Page
 from app.providers.pages.plain import Anchor, links_from, tidy
 

@@ -1,15 +1,13 @@
 """An HTML tree in the plain form: headings, paragraphs, list items, definitions, code and table rows."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import accumulate, takewhile
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from app.documents.content import (
-    bracketed,
     code,
-    fraction,
     heading,
     item,
     joined,
@@ -18,6 +16,7 @@ from app.documents.content import (
     subscript,
     superscript,
 )
+from app.documents.readers.equations import mathml
 from app.documents.readers.numbering import numeral
 from app.documents.readers.tables import Cell, placed, table_lines
 from app.domain.errors import TooLarge
@@ -36,6 +35,7 @@ _APART = _BLOCKS | _HEADINGS.keys() | {"pre"}
 _NESTING_TAG = re.compile(
     r"<(/?)(?!(?:p|li|d[dt]|t[dhr]|[bh]r|img|input|meta|link|option|col|area|wbr|source|path|use)\b)[a-z]", re.I
 )
+_SELF_CLOSED = re.compile(r"<(?!br\b)([a-z]\w*+)([^<>]{0,500})/>")
 # DocBook gives a note's title a heading's tag, though the section goes on below the note.
 _NOTE_TITLES = ".admonition-title, :is(.note, .tip, .warning, .caution, .important) > .title, .footnote > .label"
 _LINE_BREAK = "\u2028"  # stands for <br>, since a newline in the source is only a space
@@ -43,15 +43,6 @@ _DEEPEST_WALK = 120
 _WIDEST_SPAN = 100
 
 _SCRIPTS = {"sup": superscript, "sub": subscript}
-_MATH: dict[tuple[str, int], Callable[..., str]] = {
-    ("mfrac", 2): fraction,
-    ("msup", 2): lambda base, power: base + superscript(power),
-    ("msub", 2): lambda base, index: base + subscript(index),
-    ("msubsup", 3): lambda base, index, power: base + subscript(index) + superscript(power),
-    ("munder", 2): lambda base, below: f"{base}{subscript(below)} ",
-    ("munderover", 3): lambda base, below, above: f"{base}{subscript(below)}{superscript(above)} ",
-    ("mroot", 2): lambda base, degree: f" {superscript(degree)}√{bracketed(base)}",
-}
 
 
 def parse(html: str) -> LexborHTMLParser:
@@ -60,7 +51,8 @@ def parse(html: str) -> LexborHTMLParser:
         depths = accumulate(-1 if tag[1] else 1 for tag in _NESTING_TAG.finditer(html))
         if max(depths, default=0) > MAX_NESTING:
             raise TooLarge(f"its tags are nested deeper than the limit of {MAX_NESTING:,}")
-    return LexborHTMLParser(html)
+    # To HTML, XHTML's <script/> or <sup/> would open an element that takes in all that follows.
+    return LexborHTMLParser(_SELF_CLOSED.sub(r"<\1\2></\1>", html) if html.startswith("<?xml") else html)
 
 
 class Flattener:
@@ -118,7 +110,7 @@ class Flattener:
         if script := _SCRIPTS.get(tag) or self._scripts.get(node.mem_id):
             return script("".join(parts))
         if tag.startswith("m"):
-            return _formula(tag, parts)
+            return mathml(tag, parts)
         return f" {''.join(parts)} " if tag in _APART else "".join(parts)
 
     def _list(self, node: LexborNode, depth: int) -> list[str]:
@@ -188,17 +180,6 @@ def _preformatted(node: LexborNode) -> str:
     for power in node.css("sup"):
         power.replace_with(superscript(power.text()))
     return node.text()
-
-
-def _formula(tag: str, parts: list[str]) -> str:
-    terms = [part.strip() for part in parts if part.strip()]
-    if spell := _MATH.get((tag, len(terms))):
-        return spell(*terms)
-    if tag == "msqrt":
-        return f"√{bracketed(''.join(terms))}"
-    if tag in ("mtr", "mtd"):
-        return f"{''.join(terms)} "
-    return "".join(parts)
 
 
 def _answer(field: LexborNode) -> str:

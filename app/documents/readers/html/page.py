@@ -6,12 +6,11 @@ from dataclasses import replace
 from datetime import date
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
-from w3lib.encoding import html_body_declared_encoding
 
 from app.documents.content import Content, iso_date, left_out, one_line
-from app.documents.readers.decoding import decode
-from app.documents.readers.main_part import main_part
-from app.documents.readers.markup import Flattener, parse
+from app.documents.readers.decoding import decode_markup
+from app.documents.readers.html.main_part import main_part
+from app.documents.readers.html.markup import Flattener, parse
 
 _DATES = (
     'meta[property="article:published_time"], [itemprop=datePublished], meta[name=date i], meta[name="dc.date" i], '
@@ -30,7 +29,7 @@ _MOST_SELECTORS = 200
 
 
 def read(data: bytes) -> Content:
-    return read_tree(parse(decode(data, html_body_declared_encoding(data))))[0]
+    return read_tree(parse(decode_markup(data)))[0]
 
 
 def read_tree(tree: LexborHTMLParser) -> tuple[Content, LexborNode]:
@@ -41,10 +40,10 @@ def read_tree(tree: LexborHTMLParser) -> tuple[Content, LexborNode]:
     return replace(_shown(main, styled), title=title, published_at=published_at), main
 
 
-def read_fragment(html: str) -> Content:
+def read_fragment(html: str, css: str = "") -> Content:
     """HTML that no site has put menus round: a chapter, a message, or rendered Markdown."""
     tree = parse(html)
-    styled = _styled(tree)
+    styled = _styled(tree, css)
     for node in styled["hidden"]:
         node.decompose(recursive=False)
     return _shown(tree.body, styled) if tree.body else Content("", "")
@@ -65,13 +64,13 @@ def _empty(node: LexborNode) -> None:
         child.decompose(recursive=False)
 
 
-def _styled(tree: LexborHTMLParser) -> dict[str, list[LexborNode]]:
+def _styled(tree: LexborHTMLParser, css: str = "") -> dict[str, list[LexborNode]]:
     """The elements that are hidden, struck out, raised or lowered: by their tag, their style or their class."""
     found = defaultdict(list, hidden=tree.css("[hidden]:not([hidden=until-found])"), struck=tree.css("del, s, strike"))
     for node in tree.css("[style]"):
         for effect in _EFFECTS.finditer(node.attributes["style"] or ""):
             found[effect.lastgroup or ""].append(node)
-    for name, selectors in _classes("".join(sheet.text() for sheet in tree.css("style"))).items():
+    for name, selectors in _classes(css + "".join(sheet.text() for sheet in tree.css("style"))).items():
         found[name] += tree.css(", ".join(selectors[:_MOST_SELECTORS]))
     # A formula is hidden where a picture of it is shown.
     found["hidden"] = [node for node in found["hidden"] if not node.css_first("math") and node.tag not in ("td", "th")]

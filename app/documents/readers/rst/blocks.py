@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 from app.documents.content import Content, code, heading, iso_date, item, joined, left_out, one_line, paragraph
 from app.documents.readers.decoding import decode
-from app.documents.readers.rst_inline import Inline
-from app.documents.readers.rst_tables import GRID_BORDER, SIMPLE_BORDER, drawn_grid, simple_grid, simple_table_end
+from app.documents.readers.rst.inline import Inline
+from app.documents.readers.rst.tables import GRID_BORDER, SIMPLE_BORDER, drawn_grid, simple_grid, simple_table_end
 from app.documents.readers.tables import Grid, table_lines
 from app.domain.errors import TooLarge
 from app.domain.notice import Notice

@@ -55,8 +55,8 @@ def _clear_margins(node: LexborNode) -> None:
             return
         is_in_text = any(child.tag in _TEXT_TAGS - {"a"} for child in children)
         for box in children:
-            is_another_part = _names(box) == _names(inner) and (box.tag != "div" or "class" in box.attributes)
-            if not is_another_part and _is_margin(box, is_in_text):
+            # One that is named as the inner one is, is another part of the same article.
+            if _names(box) != _names(inner) and _is_margin(box, is_in_text):
                 box.decompose(recursive=False)
         node = inner
 

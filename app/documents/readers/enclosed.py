@@ -1,0 +1,71 @@
+"""Files inside a file: an archive's members, or a message's attachments."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
+
+from app.documents.content import Content, heading, joined, left_out
+from app.domain.errors import TooLarge, UnreadableFile
+
+MAX_FILES = 2_000
+MAX_UNPACKED_MB = 200
+MAX_NESTING = 4
+
+_HEADING_OR_CODE = re.compile(r"^```$.*?^```$|^(#{1,5}) ", re.MULTILINE | re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Enclosed:
+    name: str
+    size: int
+    read: Callable[[], Content]
+
+
+@dataclass
+class _Unpacked:
+    """So far, in one file and all that is nested in it."""
+
+    files: int = 0
+    size: int = 0
+    depth: int = 0
+
+
+_unpacked: ContextVar[_Unpacked] = ContextVar("unpacked")
+
+
+def with_enclosed(content: Content, files: list[Enclosed], label: str = "") -> Content:
+    """Each follows under its name. One that cannot be read is named in a warning, and the rest go on."""
+    blocks, warnings = [content.text], list(content.warnings)
+    with _within_limits(files):
+        for file in files:
+            try:
+                inner = file.read()
+            except (UnreadableFile, TooLarge) as error:
+                warnings.append(left_out(error.message))
+            else:
+                lowered = _HEADING_OR_CODE.sub(lambda found: f"#{found[0]}" if found[1] else found[0], inner.text)
+                blocks += ["", heading(1, label + file.name), lowered]
+                warnings += inner.warnings
+    return replace(content, text=joined(blocks), warnings=warnings)
+
+
+@contextmanager
+def _within_limits(files: list[Enclosed]) -> Iterator[None]:
+    unpacked = _unpacked.get(_Unpacked())
+    count, size = unpacked.files + len(files), unpacked.size + sum(file.size for file in files)
+    if files and unpacked.depth == MAX_NESTING:
+        raise TooLarge(f"its files are nested deeper than the limit of {MAX_NESTING}")
+    if count > MAX_FILES:
+        raise TooLarge(f"it holds more than the limit of {MAX_FILES:,} files")
+    if size > MAX_UNPACKED_MB * 2**20:
+        raise TooLarge(f"it expands past the limit of {MAX_UNPACKED_MB} MB when unpacked")
+    unpacked.files, unpacked.size = count, size
+    unpacked.depth += 1
+    token = _unpacked.set(unpacked)
+    try:
+        yield
+    finally:
+        unpacked.depth -= 1
+        _unpacked.reset(token)

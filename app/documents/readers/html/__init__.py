@@ -1,0 +1,1 @@
+"""HTML, whether saved, fetched, or inside another file."""

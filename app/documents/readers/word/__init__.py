@@ -1,0 +1,1 @@
+"""Word processors' files. Each reader fills a `Manuscript`, so a document reads the same in every format."""

@@ -1,0 +1,177 @@
+"""Word documents, with tracked changes accepted."""
+
+from collections.abc import Iterator
+from itertools import takewhile
+from xml.etree.ElementTree import Element
+
+from app.documents.content import Content
+from app.documents.readers.drawings import Drawings, is_large
+from app.documents.readers.equations import office_math
+from app.documents.readers.office import Package, is_on, related, value_of
+from app.documents.readers.runs import Look, Run
+from app.documents.readers.word.docx_styles import Lists, Styles
+from app.documents.readers.word.manuscript import (
+    COLUMN,
+    UNREAD_OBJECT,
+    UNREAD_PICTURE,
+    Block,
+    Manuscript,
+    Note,
+    Table,
+    TableCell,
+    comment,
+)
+
+_SIGNS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+# Formatting, tracked deletions, reading aids, and the second copy of a drawing that is kept for old versions of Word.
+_UNSEEN = {"pPr", "rPr", "sdtPr", "del", "moveFrom", "rt", "Fallback"}
+_NOTES = {"footnoteReference": "footnotes", "endnoteReference": "endnotes", "commentReference": "comments"}
+
+Piece = Run | Note | Block
+
+
+def read(data: bytes) -> Content:
+    package = Package(data)
+    return _Reader(package, package.main_part("word/document.xml")).content()
+
+
+class _Reader:
+    def __init__(self, package: Package, main: str) -> None:
+        self._package, self._main = package, main
+        self._relations = package.relations(main)
+        self._manuscript = Manuscript()
+        self._styles = Styles(self._part("styles"))
+        self._lists = Lists(self._part("numbering"), self._styles)
+        self._notes = {(tag, note.get("id")): note for tag, kind in _NOTES.items() for note in self._part(kind)}
+        self._drawings = Drawings(package, self._relations, self._manuscript.omissions)
+
+    def content(self) -> Content:
+        document = self._package.xml(self._main)
+        if document.find("body") is None:
+            raise ValueError("it has no body")
+        body = self._blocks(document)
+        for kind in ("header", "footer"):
+            names = dict.fromkeys(each.get("r:id", "") for each in document.iter(f"{kind}Reference"))
+            for path in (self._relations[name].path for name in names if name in self._relations):
+                self._manuscript.add_margin(kind.capitalize(), self._blocks(self._package.xml(path)))
+        return self._manuscript.content(body, self._package.xml("docProps/core.xml").findtext("title") or "")
+
+    def _part(self, kind: str) -> Element:
+        return self._package.xml(related(self._relations, kind) or f"word/{kind}.xml")
+
+    def _blocks(self, parent: Element) -> list[Block]:
+        blocks: list[Block] = []
+        for element in _seen(parent):
+            if element.tag == "p":
+                blocks += self._paragraph(element)
+            elif element.tag == "tbl":
+                blocks.append(self._table(element))
+            elif element.tag == "altChunk":
+                self._manuscript.omissions.add("a part that Word has yet to import was not read; save it again in Word")
+            else:
+                blocks += self._blocks(element)
+        return blocks
+
+    def _paragraph(self, element: Element) -> list[Block]:
+        """And the text boxes and charts that are anchored in it."""
+        style = value_of(element, "pPr/pStyle")
+        pieces = list(self._pieces(element, self._styles.look(Look(), style)))
+        inline = (piece for piece in pieces if isinstance(piece, Run | Note))
+        paragraph = self._manuscript.paragraph(inline, self._styles.name(style))
+        is_gone = any(
+            each.tag in ("del", "moveFrom", "vanish") and is_on(each) for each in element.iterfind("pPr/rPr/*")
+        )
+        if paragraph.text.strip() or not is_gone:
+            paragraph.marker, paragraph.depth = self._lists.next_marker(element)
+        outline = self._styles.setting(element, "pPr/outlineLvl")
+        paragraph.level = int(outline) + 1 if outline.isdecimal() and int(outline) < 9 else 0
+        return [paragraph, *(piece for piece in pieces if not isinstance(piece, Run | Note))]
+
+    def _pieces(self, parent: Element, look: Look) -> Iterator[Piece]:
+        for element in _seen(parent):
+            if element.tag == "r":
+                own = self._styles.look(look, value_of(element, "rPr/rStyle"), element.find("rPr"))
+                yield from self._pieces(element, own)
+            elif (run := _run(element, look)) is not None:
+                yield run
+            elif element.tag in _NOTES:
+                yield from [] if look.is_hidden or look.is_struck else self._note(element)
+            elif element.tag == "txbxContent":
+                yield from self._blocks(element)
+            else:
+                self._warn_of(element)
+                yield from self._drawings.graphic(element) if element.tag == "graphicData" else []
+                yield from self._pieces(element, look)
+
+    def _warn_of(self, element: Element) -> None:
+        if element.tag == "OLEObject":
+            self._manuscript.omissions.add(UNREAD_OBJECT)
+        elif element.tag == "pic" and is_large(element.find("spPr/xfrm/ext")):
+            self._manuscript.omissions.add(UNREAD_PICTURE)
+
+    def _note(self, reference: Element) -> Iterator[Note]:
+        note = self._notes.pop((reference.tag, reference.get("id")), None)
+        if note is None:
+            return
+        if reference.tag == "commentReference":
+            yield comment(note.get("author", ""), self._blocks(note))
+        elif reference.get("customMarkFollows") in ("1", "true"):
+            yield Note(self._blocks(note))
+        else:
+            yield Note(self._blocks(note), self._manuscript.next_mark(is_endnote=reference.tag == "endnoteReference"))
+
+    def _table(self, element: Element) -> Table:
+        rows = [row for row in _children(element, "tr") if row.find("trPr/del") is None]
+        headers = takewhile(lambda row: is_on(row.find("trPr/tblHeader")), rows)
+        return Table([self._cells(row) for row in rows], len(list(headers)))
+
+    def _cells(self, row: Element) -> list[TableCell]:
+        cells: list[TableCell] = []
+        right = int(value_of(row, "trPr/gridBefore") or 0) * COLUMN
+        for cell in _children(row, "tc"):
+            left, right = right, right + int(value_of(cell, "tcPr/gridSpan") or 1) * COLUMN
+            if cells and _continues(cell, "tcPr/hMerge"):
+                cells[-1].right = right
+            else:
+                cells.append(TableCell(self._blocks(cell), left, right, continues=_continues(cell, "tcPr/vMerge")))
+        return cells
+
+
+def _run(element: Element, look: Look) -> Run | None:
+    match element.tag:
+        case "t":
+            return Run(element.text or "", look)
+        case "sym":
+            code = int(element.get("char", "20"), 16)
+            return Run(chr(code), look._replace(font=element.get("font", "")))
+        case "oMath" | "oMathPara":
+            return Run(office_math(element), look._replace(font=""))
+        case "checkBox":
+            checked = element.find("checked")
+            return Run("☒" if is_on(element.find("default") if checked is None else checked) else "☐", look)
+        case "ddList":
+            choices = [each.get("val", "") for each in element.iterfind("listEntry")]
+            return Run(
+                "".join(choices[int(value_of(element, "result") or value_of(element, "default") or 0) :][:1]), look
+            )
+    return Run(_SIGNS[element.tag], look) if element.tag in _SIGNS else None
+
+
+def _seen(parent: Element) -> Iterator[Element]:
+    """Not the prompt of a form's field that nobody filled in."""
+    for child in parent:
+        if child.tag not in _UNSEEN and not (child.tag == "sdt" and is_on(child.find("sdtPr/showingPlcHdr"))):
+            yield child
+
+
+def _children(parent: Element, tag: str) -> Iterator[Element]:
+    """Also those inside a form's content controls."""
+    for child in parent:
+        if child.tag == tag:
+            yield child
+        elif child.tag in ("sdt", "sdtContent", "customXml"):
+            yield from _children(child, tag)
+
+
+def _continues(cell: Element, merge: str) -> bool:
+    return cell.find(merge) is not None and value_of(cell, merge) != "restart"
