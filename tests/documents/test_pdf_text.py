@@ -1,9 +1,7 @@
 """The words of a PDF come out as a reader sees them."""
 
 import random
-from pathlib import Path
 
-import matplotlib
 import pytest
 import typst
 
@@ -24,7 +22,6 @@ SHOP = [
     "the cracked pots go to a gardener who",
     "breaks them up to drain her seed beds.",
 ]
-FONT_FOLDER = Path(matplotlib.get_data_path(), "fonts/ttf")
 
 
 def read(*pages, **options):
@@ -32,7 +29,7 @@ def read(*pages, **options):
 
 
 def typeset(source):
-    return read_file("a.pdf", typst.compile(source.encode(), font_paths=[FONT_FOLDER], ignore_system_fonts=True))
+    return read_file("a.pdf", typst.compile(source.encode(), ignore_system_fonts=True))
 
 
 @pytest.mark.parametrize(
@@ -118,7 +115,7 @@ def test_an_accent_drawn_over_a_letter_is_part_of_it():
     ],
 )
 def test_right_to_left_text_is_in_reading_order(language, sentence):
-    assert typeset(f'#set text(font: "DejaVu Sans", lang: "{language}")\n{sentence}').text == sentence
+    assert typeset(f'#set text(font: "DejaVu Sans Mono", lang: "{language}")\n{sentence}').text == sentence
 
 
 def test_a_form_is_read_with_its_answers():
