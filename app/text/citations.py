@@ -10,7 +10,7 @@ from urllib.parse import quote
 from app.domain.report import Block, Cited, Evidence, Reference, Report, Sentence
 from app.text.inline import one_line, plain_text, space_after
 
-LETTERS = "abcdefghijklmnoprstuvwxyz"  # Unicode has no raised q that fonts draw
+LETTERS = "abcdefghijkmnprstuvwxyz"  # l and o would pass for digits, and fonts have no raised q
 
 _WEB_URL = re.compile(r"https?://[^\s/?#]", re.IGNORECASE)
 _DOCUMENT_URL = re.compile(r"docs://(?:folder/|collections/[^/]+/)?(?:\.part-\d+/)?(?P<path>.+)")

@@ -28,10 +28,10 @@ _ADDRESS = re.compile(
     | (?<![\w.+-]) [\w.+-]+ @ (?=[\w-]+\.[\w-]) [\w.+@-]*[\w-] )""",
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
-_RAISED = str.maketrans(LETTERS + ",", "ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻ˒")
+_RAISED = str.maketrans(LETTERS + ",", "ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏᵐⁿᵖʳˢᵗᵘᵛʷˣʸᶻ˒")
 _FIGURE = r"""[~≈<>≤≥±+−(-]*\ ?(?:[A-Z]{0,3}[$€£¥₹]\ ?|[A-Z]{3}\ |约)?[−(-]?\d(?:[,.’\ ]?\d)*\)?
     \ ?(?:[%‰×]|°?[^\W\d]{1,10}(?:/[^\W\d]{1,5})?)?\)?[*†‡]?"""
-_FIGURES = re.compile(rf"{_FIGURE}(?:\ ?(?:[–→]|to)\ ?{_FIGURE})?", re.VERBOSE)
+_FIGURES = re.compile(rf"{_FIGURE}(?:\ ?(?:[–→]|to)\ ?{_FIGURE})?(?:\ \(\w+\))?", re.VERBOSE)
 _LONGEST_FIGURE, _LONGEST_STAND_IN = 40, 14
 _DRAWN_LANGUAGES = ("mermaid", "math", "geojson", "topojson", "stl")
 _MERMAID_SYNTAX = str.maketrans('"`<>[]#%;&\\', "''‹›()＃％；＆/")

@@ -261,7 +261,7 @@ def test_in_a_pdf_and_in_word_steps_go_on_counting():
     assert re.search(r"1\.Stopit.*turbinestatus2\.Checkthese:•Blades.*3\.Startit", text_of(runbook(), "pdf"))
     content = exported(runbook(), "docx")
     assert re.findall(r'startOverride w:val="(\d)"', word_part(content, "word/numbering.xml")) == ["1", "2", "3"]
-    assert all(f'"{style}"' in word_part(content) for style in ("Heading2", "ListBullet2", "FigureCell"))
+    assert all(f'"{style}"' in word_part(content) for style in ("Heading2", "ListBullet2", "right"))
 
 
 def test_bars_are_in_proportion_from_zero_and_years_keep_their_distances():

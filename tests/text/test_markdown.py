@@ -72,7 +72,7 @@ def test_each_cell_cites_for_itself_and_figures_are_aligned_right():
     [
         (["$2.5bn", "-€1 200,50", "**US$ 3 million**"], "--:"),
         (["2.62x → 2.03x", "5–8%", "No payout", "—"], "--:"),
-        (["约12亿元", "6.7 GB/s"], "--:"),
+        (["约12亿元", "6.7 GB/s", "$9.4bn (estimated)"], "--:"),
         (["2024-10-07", "2025-10-07"], "---"),
         (["12", "14", "Not stated in any of the filings"], "---"),
         (["3 plants were closed", "PEP 703"], "---"),
@@ -132,10 +132,10 @@ def test_sources_name_their_files_and_sections_and_the_working_follows_once():
 
 
 def test_letters_do_not_run_out():
-    quotes = [quoted(f"e{n}", "s1", "Yes.", n, section=f"Part {n}") for n in range(27)]
+    quotes = [quoted(f"e{n}", "s1", "Yes.", n, section=f"Part {n}") for n in range(25)]
     markdown = to_markdown(saying(*(claim("Yes.", quote.id) for quote in quotes), evidence=quotes))
     assert "Yes. [1]ᶻ Yes. [1]ᵃᵃ Yes. [1]ᵃᵇ\n" in markdown
-    assert "ᵃᵇ Part 26\n" in markdown
+    assert "ᵃᵇ Part 24\n" in markdown
 
 
 def test_chinese_joins_without_spaces_and_keeps_its_bold_and_labels():

@@ -2,10 +2,12 @@
 
 from datetime import UTC, datetime
 from io import BytesIO
+from math import sqrt
 from unicodedata import bidirectional
 
 from docx.document import Document
-from docx.shared import Inches, Pt
+from docx.enum.text import WD_ALIGN_PARAGRAPH
+from docx.shared import Emu, Inches, Pt
 from docx.table import _Row
 from docx.text.paragraph import Paragraph
 
@@ -17,6 +19,7 @@ from app.export.word.ooxml import bookmark, element, hyperlink, restart_numberin
 from app.export.word.styles import styled_document
 
 _MAX_PROPERTY_CHARS = 255
+_ROOMY_COLUMNS, _LONGEST_WORD = 5, 24
 _LIST_LEVELS = ("", " 2", " 3")  # Word's list styles, each a quarter of an inch further in
 
 
@@ -94,13 +97,16 @@ def _list(document: Document, box: Box, depth: int) -> None:
 
 def _table(document: Document, box: Box) -> None:
     table = document.add_table(rows=1, cols=len(box.columns), style="Report Table")
+    shares, width = _shares(box), sum(column.width or 0 for column in table.columns)
+    for column, heading, share in zip(table.columns, table.rows[0].cells, shares, strict=True):
+        column.width = heading.width = Emu(round(width * share / sum(shares)))
     table.rows[0]._tr.get_or_add_trPr().append(element("w:tblHeader"))
-    for paragraph, column in zip(_cells(table.rows[0], box), box.columns, strict=True):
-        _inline(paragraph, column.stretches)
+    for paragraph, head in zip(_cells(table.rows[0], box), box.columns, strict=True):
+        _inline(paragraph, head.stretches)
     for row in box.items:
-        for paragraph, clause, column in zip(_cells(table.add_row(), box), row.phrases, box.columns, strict=True):
+        for paragraph, clause, head in zip(_cells(table.add_row(), box), row.phrases, box.columns, strict=True):
             # A figure's citation goes below it, so that the digits stay in line.
-            _clause(paragraph, row, clause, gap="\n" if column.figures else "\u00a0")
+            _clause(paragraph, row, clause, gap="\n" if head.figures else "\u00a0")
         if row.mark:
             cells = table.add_row().cells
             paragraph = cells[0].merge(cells[-1]).paragraphs[0]
@@ -113,8 +119,21 @@ def _cells(row: _Row, table: Box) -> list[Paragraph]:
     row._tr.get_or_add_trPr().append(element("w:cantSplit"))
     paragraphs = [cell.paragraphs[0] for cell in row.cells]
     for paragraph, column in zip(paragraphs, table.columns, strict=True):
-        paragraph._p.style = "FigureCell" if column.figures else "Cell"
+        paragraph._p.style = "SmallCell" if len(table.columns) > _ROOMY_COLUMNS else "Cell"
+        paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT if column.figures else None
     return paragraphs
+
+
+def _shares(table: Box) -> list[float]:
+    """Each column has room for its longest word, and one of prose has more, so that no row grows tall."""
+
+    def share(place: int) -> float:
+        cells = [table.columns[place].stretches, *(row.phrases[place].stretches for row in table.items)]
+        texts = ["".join(each.text for each in cell) for cell in cells]
+        longest_word = max((len(word) for text in texts for word in text.split()), default=0)
+        return 3 + max(min(longest_word, _LONGEST_WORD), 2.5 * sqrt(max(map(len, texts[1:]), default=0)))
+
+    return list(map(share, range(len(table.columns))))
 
 
 def _sources(document: Document, heading: str, entries: list[SourceEntry]) -> None:

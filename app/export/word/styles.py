@@ -5,7 +5,6 @@ from typing import Any
 import docx
 from docx.document import Document
 from docx.enum.style import WD_STYLE_TYPE
-from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.shared import Cm, Pt, RGBColor
 
 from app.export.word.ooxml import element
@@ -13,6 +12,7 @@ from app.export.word.ooxml import element
 _INK, _MUTED, _ACCENT, _RULE, _WASH = "1F2422", "636A66", "1D6A5E", "D9D6CD", "F3F1EB"
 _DOUBTS = {"partial": ("855400", "FBF0D5"), "unsupported": ("A92C22", "FBE7E3"), "unchecked": (_MUTED, _WASH)}
 _MONOSPACE = "Consolas"
+_CELL_SIZES = {"Cell": 9.5, "Small Cell": 8}
 
 
 def styled_document() -> Document:
@@ -39,14 +39,14 @@ def _paragraph_styles(styles: Any) -> None:
         rule[:] = [element("w:bottom", val="single", sz=8, space=4, color=_ACCENT)]
     styles["Quote"].font.italic, styles["Quote"].font.size = False, Pt(9.5)
     styles["Quote"].paragraph_format.left_indent = Cm(0.6)
-    for name, space in (("Contents", 2), ("Source", 6), ("Code Block", 8), ("Cell", 4), ("Figure Cell", 4)):
+    for name, space in (("Contents", 2), ("Source", 6), ("Code Block", 8), *((name, 4) for name in _CELL_SIZES)):
         style = styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)
         style.base_style = styles["Normal"]
         style.paragraph_format.space_after = Pt(space)
     styles["Code Block"].element.get_or_add_pPr().insert(0, element("w:shd", val="clear", fill=_WASH))
     styles["Code Block"].font.name, styles["Code Block"].font.size = _MONOSPACE, Pt(9)
-    styles["Cell"].font.size = styles["Figure Cell"].font.size = Pt(9.5)
-    styles["Figure Cell"].paragraph_format.alignment = WD_ALIGN_PARAGRAPH.RIGHT
+    for name, size in _CELL_SIZES.items():
+        styles[name].font.size = Pt(size)
     styles["Source"].paragraph_format.left_indent = Cm(0.9)
     styles["Source"].paragraph_format.first_line_indent = Cm(-0.9)
 
