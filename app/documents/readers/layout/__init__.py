@@ -18,6 +18,7 @@ from app.documents.readers.layout.tables import find_tables
 
 OCR_MARK = "[OCR]"
 
+_MOST_TITLE_PAGE_LINES = 18
 _PAGE_BREAK = "\n\n"
 
 
@@ -144,8 +145,11 @@ def _as_text(line: str) -> str:
 
 
 def _title(sheets: list[_Sheet]) -> str:
+    """A page of many short lines is a form, whose largest words name an office or the form, not this document."""
     blocks = sheets[0].blocks if sheets else []
-    headings = [block for block in blocks if block.level]
-    largest = max(headings, key=lambda block: block.size, default=None)
-    usual = body_size(block for sheet in sheets[:10] for block in sheet.blocks if not block.level)
-    return largest.text if largest and largest.size > 1.15 * usual else ""
+    lines = sum(len(block.text) < 200 for block in blocks if block.kind != "item")
+    if not blocks or lines > _MOST_TITLE_PAGE_LINES:
+        return ""
+    largest, *rest = sorted(blocks, key=lambda block: -block.size)
+    dominates = all(largest.size > 1.1 * block.size for block in rest)
+    return largest.text if largest.level and dominates else ""

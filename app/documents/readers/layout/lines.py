@@ -10,7 +10,7 @@ from app.documents.content import subscript, superscript
 from app.documents.readers.layout.direction import in_reading_order
 from app.documents.readers.layout.page import Line, Piece
 
-BULLETS = "•◦▪▫■□‣●○◆◇♦❖➢➤►▶✓✔·∙⁃§"
+BULLETS = "\ufffd•◦▪▫■□‣●○◆◇♦❖➢➤►▶✓✔·∙⁃§"
 
 # Gaps, in ems.
 _WORD_GAP = 0.14

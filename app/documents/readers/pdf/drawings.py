@@ -2,7 +2,6 @@
 
 import ctypes
 from dataclasses import dataclass
-from itertools import repeat
 
 import numpy as np
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
@@ -26,7 +25,7 @@ class Drawings:
 
 def drawings_of(page: pdfium.PdfPage) -> Drawings:
     count = raw.FPDFPage_CountObjects(page)
-    found = _within(list(map(native.page_object, repeat(native.address(page.raw)), range(count))), 0)
+    found = _within(native.each(native.page_object, page.raw, range(count)), 0)
     return Drawings(*found)
 
 
@@ -70,7 +69,7 @@ def _within(objects: list[int], depth: int) -> list[Floats]:
 def _in_form(form: int, depth: int) -> list[Floats]:
     handle, matrix = ctypes.cast(form, raw.FPDF_PAGEOBJECT), raw.FS_MATRIX()
     raw.FPDFPageObj_GetMatrix(handle, matrix)
-    objects = list(map(native.form_object, repeat(form), range(raw.FPDFFormObj_CountObjects(handle))))
+    objects = native.each(native.form_object, handle, range(raw.FPDFFormObj_CountObjects(handle)))
     placed = []
     for boxes in _within(objects, depth + 1):
         corners = boxes.reshape(-1, 2, 2) @ [[matrix.a, matrix.b], [matrix.c, matrix.d]] + [matrix.e, matrix.f]

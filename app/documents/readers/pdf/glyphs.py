@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass, fields
-from itertools import repeat
 from typing import Self
 
 import numpy as np
@@ -17,9 +16,9 @@ from app.documents.readers.pdf.native import Flags, Floats, Indexes
 
 SLANTED = 4  # in place of a number of quarter turns
 
-_SPACES = [0x09, 0x20, 0xA0, *range(0x2000, 0x200B), 0x202F, 0x3000]
-_UNSEEN = [0x0A, 0x0D, *range(0x200B, 0x200C), 0x200E, 0x200F, *range(0x202A, 0x202F), 0x2060, 0xFEFF]
-_LEADER = re.compile(r"(?:[.·…] ?){5,}|_{4,}")
+_IS_SPACE = np.isin(np.arange(0x10000), [0x09, 0x20, 0xA0, *range(0x2000, 0x200B), 0x202F, 0x3000])
+_IS_UNSEEN = np.isin(np.arange(0x10000), [0x0A, 0x0D, 0x200B, 0x200E, 0x200F, *range(0x202A, 0x202F), 0x2060, 0xFEFF])
+_LEADER = re.compile(r"[.·…_](?:(?<=_)___+|(?<!_)(?: ?[.·…]){4,})")
 
 
 @dataclass
@@ -59,51 +58,78 @@ class Glyphs:
 
 
 def glyphs_of(layer: pdfium.PdfTextPage) -> Glyphs | None:
-    handle = native.address(layer.raw)
-    codes = _codes(layer, handle)
-    spaces = np.isin(codes, _SPACES)
-    unmapped = np.fromiter(map(native.character_is_unmapped, repeat(handle), range(len(codes))), np.intp) > 0
-    inked = np.flatnonzero(~spaces & ~np.isin(codes, _UNSEEN) | unmapped & (codes < 0x20))
-    owners = np.fromiter(map(native.character_object, repeat(handle), inked.tolist()), np.uintp, len(inked))
-    inked, owners = inked[owners > 0], owners[owners > 0]
+    codes = _codes(layer)
+    spaces = _IS_SPACE[np.minimum(codes, 0xFFFF)]
+    is_inked = ~spaces & ~_IS_UNSEEN[np.minimum(codes, 0xFFFF)]
+    # A font with no map may use a tab's or a line end's code for a letter.
+    controls = np.flatnonzero(codes < 0x20)
+    is_inked[controls] |= np.array(native.each(native.character_is_unmapped, layer.raw, controls.tolist())) > 0
+    inked = np.flatnonzero(is_inked)
     if not len(inked):
         return None
-    # All but the box is the same throughout a text object, and is asked only of its first character.
-    opens = np.concatenate([[True], owners[1:] != owners[:-1]])
-    firsts, objects, owner = inked[opens].tolist(), owners[opens].tolist(), np.cumsum(opens) - 1
-    quarter, baseline, scale = _placing(native.structs(native.character_matrix, handle, firsts, 6))
-    size = scale * np.abs(np.nan_to_num(list(map(native.character_size, repeat(handle), firsts))))
+    code, spaced = codes[inked], np.diff(np.cumsum(spaces)[inked], prepend=0) > 0
+    boxes = native.structs(native.character_box, layer.raw, inked.tolist(), 4)[:, [0, 3, 2, 1]]
+    firsts, objects, owner = _owners(layer, inked, boxes, spaced)
+    quarter, baseline, scale = _placing(native.structs(native.character_matrix, layer.raw, firsts, 6))
+    size = scale * np.abs(np.nan_to_num(native.each(native.character_size, layer.raw, firsts)))
     addresses, font = np.unique(list(map(native.text_font, objects)), return_inverse=True)
     fonts = [font_at(address) for address in addresses.tolist()]
     mode = np.array(list(map(native.text_mode, objects)))
     style = np.array([(each.bold, each.italic, each.fixed_pitch) for each in fonts], float)[font]
     style[mode == raw.FPDF_TEXTRENDERMODE_FILL_STROKE, 0] = 1
-    fill = native.outputs(native.object_fill, objects, 4, np.uint32)
-    box = _boxes(native.structs(native.character_box, handle, inked.tolist(), 4), quarter[owner])
+    is_white = native.outputs(native.object_fill, objects, 4, np.uint32)[:, :3].min(axis=1) >= 250
+    box = _upright(boxes, quarter[owner])
+    text, unmapped = _characters(layer, inked, code, font[owner], (box[:, 2] - box[:, 0]) / (size[owner] + 0.01))
     glyphs = Glyphs(
-        text=np.array(list(map(chr, codes[inked].tolist())), object),
-        code=codes[inked],
-        spaced=np.diff(np.cumsum(spaces)[inked], prepend=0) > 0,
+        text=text,
+        code=code,
+        spaced=spaced,
         box=box,
         baseline=baseline[owner],
         size=_true_sizes(size[owner], box, font[owner], [not each.name for each in fonts]),
         quarter=quarter[owner],
         style=style[owner],
         font=np.array([each.name for each in fonts], object)[font[owner]],
-        unmapped=unmapped[inked],
+        unmapped=unmapped,
         invisible=(mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE)[owner],
-        white=((fill[:, :3].min(axis=1) >= 250) & (mode == raw.FPDF_TEXTRENDERMODE_FILL))[owner],
+        white=(is_white & (mode == raw.FPDF_TEXTRENDERMODE_FILL))[owner],
     )
-    _place_script_figures(glyphs, handle, inked)
+    _place_script_figures(glyphs, layer, inked)
     return glyphs
 
 
-def _place_script_figures(glyphs: Glyphs, handle: int, inked: Indexes) -> None:
+def _owners(
+    layer: pdfium.PdfTextPage, inked: Indexes, boxes: Floats, spaced: Flags
+) -> tuple[list[int], list[int], Indexes]:
+    """The text objects, each with its first character, and which of them each glyph goes by.
+
+    All but a glyph's box is asked only of these. A new one is looked for where a word starts or the boxes shift.
+    """
+    shifts = np.abs(np.diff(boxes, axis=0, prepend=np.inf))
+    probes = np.flatnonzero(spaced | (shifts[:, 1] + shifts[:, 3] > 0.01) | (shifts[:, 0] > boxes[:, 3] - boxes[:, 1]))
+    objects = np.array(native.each(native.character_object, layer.raw, inked[probes].tolist()), np.uintp)
+    is_new = np.concatenate([[True], objects[1:] != objects[:-1]])
+    opens = np.zeros(len(inked), np.intp)
+    opens[probes[is_new]] = 1
+    return inked[probes[is_new]].tolist(), objects[is_new].tolist(), np.cumsum(opens) - 1
+
+
+def _characters(
+    layer: pdfium.PdfTextPage, inked: Indexes, codes: Indexes, fonts: Indexes, widths: Floats
+) -> tuple[NDArray[np.object_], Flags]:
+    """Each glyph's character, and whether that is only its code for want of a map. Like glyphs are asked about once."""
+    likeness = (fonts << 32) + (np.clip(widths * 20, 0, 255).astype(np.intp) << 24) + codes
+    _, samples, like = np.unique(likeness, return_index=True, return_inverse=True)
+    unmapped = np.array(native.each(native.character_is_unmapped, layer.raw, inked[samples].tolist())) > 0
+    return np.array(list(map(chr, codes[samples].tolist())), object)[like], unmapped[like]
+
+
+def _place_script_figures(glyphs: Glyphs, layer: pdfium.PdfTextPage, inked: Indexes) -> None:
     """Fine fonts have small raised and lowered figures, which a file gives as plain ones on the line."""
     is_digit = (glyphs.code >= ord("0")) & (glyphs.code <= ord("9"))
     is_minus = np.isin(glyphs.code, [ord("-"), ord("−")]) & np.roll(is_digit, -1)
     chosen = np.flatnonzero((is_digit | is_minus) & (glyphs.quarter == 0))
-    ink = (native.outlines(handle, inked[chosen].tolist())[:, [1, 3]] + glyphs.baseline[chosen, None]).T
+    ink = (native.outlines(layer.raw, inked[chosen].tolist())[:, [1, 3]] + glyphs.baseline[chosen, None]).T
     foot, head = ink / glyphs.size[chosen]
     raised = chosen[(foot > np.where(is_minus[chosen], 0.45, 0.22)) & (foot < 0.7)]
     lowered = chosen[(foot < -0.05) & (head - foot < 0.5) & (head > 0.1)]
@@ -112,12 +138,12 @@ def _place_script_figures(glyphs: Glyphs, handle: int, inked: Indexes) -> None:
         glyphs.size[script] *= 0.65
 
 
-def _codes(layer: pdfium.PdfTextPage, handle: int) -> Indexes:
+def _codes(layer: pdfium.PdfTextPage) -> Indexes:
     """The page's characters, with spaces for the dots that lead the eye across a row."""
     count = max(layer.count_chars(), 0)
     text = layer.get_text_range(errors="replace") if count else ""
     if len(text) != count:  # the text leaves out control characters, and joins surrogates
-        codes = map(native.character_code, repeat(handle), range(count))
+        codes = native.each(native.character_code, layer.raw, range(count))
         text = "".join([chr(code) if code < 0x110000 else "\ufffd" for code in codes])
     text = _LEADER.sub(lambda leader: " " * len(leader[0]), text)
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32).astype(np.intp)
@@ -134,11 +160,11 @@ def _placing(matrices: Floats) -> tuple[Indexes, Floats, Floats]:
     return quarter, baseline, np.abs(a * d - b * c) / np.maximum(np.hypot(a, b), 1e-9)
 
 
-def _boxes(found: Floats, quarters: Indexes) -> Floats:
-    boxes = found[:, [0, 3, 2, 1]]
-    for quarter in np.unique(quarters).tolist():
-        boxes[quarters == quarter] = turned(boxes[quarters == quarter], quarter % 4)
-    return boxes
+def _upright(boxes: Floats, quarters: Indexes) -> Floats:
+    upright = turned(boxes, 0)
+    for quarter in (1, 2, 3) if quarters.any() else ():
+        upright[quarters == quarter] = turned(boxes[quarters == quarter], quarter)
+    return upright
 
 
 def _true_sizes(sizes: Floats, boxes: Floats, fonts: Indexes, unnamed: list[bool]) -> Floats:

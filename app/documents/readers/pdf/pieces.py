@@ -17,7 +17,8 @@ def pieces_of(glyphs: Glyphs) -> list[Piece]:
     """The glyphs all run in one direction."""
     left, right, size = glyphs.box[:, 0], glyphs.box[:, 2], glyphs.size
     gap = np.concatenate([[0], left[1:] - right[:-1]]) / size
-    spaced = glyphs.spaced | (gap > 0.25)
+    tracking = np.minimum(np.roll(gap, 1), np.roll(gap, -1)).clip(0)
+    spaced = glyphs.spaced | (gap - tracking > 0.17)
     breaks = np.abs(np.diff(glyphs.baseline, prepend=np.inf)) > 0.08 * size
     if glyphs.quarter[0] == SLANTED:
         spaced = glyphs.spaced
@@ -68,8 +69,11 @@ def struck_out(glyphs: Glyphs, rules: Sequence[Rule]) -> Flags:
     reach = 0.16 * float(np.median(glyphs.size))
     heights = np.array([rule.y for rule in rules])
     firsts, lasts = np.searchsorted(waists, heights - reach), np.searchsorted(waists, heights + reach)
+    borders = {rules[number][1:] for number in np.flatnonzero(lasts == firsts).tolist()}
     for number in np.flatnonzero(lasts > firsts)[:_MOST_BOXES].tolist():
         rule, level = rules[number], downward[firsts[number] : lasts[number]]
+        if rule[1:] in borders and rule.right - rule.left > 100:  # one of a box's lines, out of place
+            continue
         middles = (glyphs.box[level, 0] + glyphs.box[level, 2]) / 2
         crossed = level[(rule.left < middles) & (middles < rule.right)]
         if len(crossed):
