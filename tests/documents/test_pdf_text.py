@@ -52,6 +52,13 @@ def test_a_typesetters_notes_and_exponents_are_raised():
     assert found.splitlines() == ["We fired 48¹ pots at 10³ degrees.", "¹Two cracked."]
 
 
+def test_a_fraction_keeps_its_bar_and_a_tall_formula_is_warned_of():
+    assert typeset("About $2/3$ of the pots sell.").text == "About 2/3 of the pots sell."
+    content = typeset("The loss is $ L = (41 + 7)/250 $ and in all $ sum_(k=1)^9 k $")
+    assert "L = (41 + 7)/250" in content.text
+    assert "page 1: formulas" in content.warnings[0].message
+
+
 @pytest.mark.parametrize("by_rows", [True, False])
 def test_columns_are_read_in_turn_however_they_are_drawn(by_rows):
     left, right = lines(60, 100, KILN), lines(310, 100, SHOP)

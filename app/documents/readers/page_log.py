@@ -6,6 +6,7 @@ from itertools import groupby
 
 from PIL.Image import Image
 
+from app.documents.content import left_out
 from app.documents.readers import ocr
 from app.documents.readers.layout import OCR_MARK
 from app.documents.readers.layout.page import Page
@@ -38,9 +39,7 @@ class PageLog:
     def warnings(self) -> list[Notice]:
         messages = {trouble: f"{_named(pages)}: {trouble}" for trouble, pages in self._pages.items()}
         return [
-            Notice(code="read_by_ocr", message=message)
-            if trouble == _READ_BY_OCR
-            else Notice(code="partly_read", message=message)
+            Notice(code="read_by_ocr", message=message) if trouble == _READ_BY_OCR else left_out(message)
             for trouble, message in messages.items()
         ]
 

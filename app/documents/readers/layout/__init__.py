@@ -4,16 +4,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, groupby, pairwise
 
-from app.documents.content import Content, heading, joined, table
+from app.documents.content import Content, code, heading, joined, paragraph, table
 from app.documents.readers.layout.columns import regions
 from app.documents.readers.layout.direction import reads_right_to_left
+from app.documents.readers.layout.fractions import with_fractions
 from app.documents.readers.layout.grid import table_blocks
-from app.documents.readers.layout.headings import body_size, mark_headings
+from app.documents.readers.layout.headings import mark_headings
 from app.documents.readers.layout.hyphens import Spelling, ending
 from app.documents.readers.layout.lines import lines_of
 from app.documents.readers.layout.margins import Trimmed, without_margins
 from app.documents.readers.layout.page import Block, Line, Page, Rule
-from app.documents.readers.layout.prose import ENUMERATOR, SENTENCE_END, Column, listing, paragraphs
+from app.documents.readers.layout.prose import ENUMERATOR, SENTENCE_END, Column, listing, paragraphs, without_stray_gaps
 from app.documents.readers.layout.tables import find_tables
 
 OCR_MARK = "[OCR]"
@@ -63,18 +64,19 @@ def _sheets(pages: Iterable[Page]) -> Iterator[_Sheet]:
 
 def _lines(page: Page) -> list[Line]:
     right_to_left = reads_right_to_left("".join([piece.text for piece in page.pieces]))
+    pieces = with_fractions(page.pieces, page.rules)
     page.rules = sorted(Rule(y, -right, -left) for y, left, right in page.rules) if right_to_left else page.rules
-    return lines_of(page.pieces, right_to_left)
+    return lines_of(pieces, right_to_left)
 
 
 def _blocks(trimmed: Trimmed, has_code: bool) -> list[Block]:
     body: list[Block] = []
     for region in regions(trimmed.body):
         blocks = list(_region_blocks(region, trimmed.page.rules, has_code))
-        if body and blocks and _breaks_off(body[-1], blocks[0]):
+        if blocks and (last := _last_before(blocks[0], body)) and _breaks_off(last, blocks[0]):
             rest = blocks.pop(0)
-            body[-1].text = ending(body[-1].text, rest.text) + rest.text
-            body[-1].lines, body[-1].runs_on = body[-1].lines + rest.lines, rest.runs_on
+            last.text = ending(last.text, rest.text) + rest.text
+            last.lines, last.runs_on = last.lines + rest.lines, rest.runs_on
         body += blocks
     turned = [line.text for pieces in trimmed.page.turned for line in lines_of(pieces)]
     before = [Block("aside", line.text, line.size) for line in trimmed.header]
@@ -89,11 +91,18 @@ def _region_blocks(lines: list[Line], rules: Sequence[Rule], has_code: bool) -> 
         if is_code:
             yield listing(run)
             continue
+        run = without_stray_gaps(run)
         for start, end in find_tables(run, column):
             yield from paragraphs(run[at:start], column)
             yield from table_blocks(run[start:end], rules)
             at = end
         yield from paragraphs(run[at:], column)
+
+
+def _last_before(first: Block, blocks: list[Block]) -> Block | None:
+    """Past the margins, and past the notes, which are in smaller type."""
+    body = (block for block in reversed(blocks) if block.kind != "aside")
+    return next((block for block in body if block.kind == "table" or block.size > 0.92 * first.size), None)
 
 
 def _breaks_off(last: Block, first: Block) -> bool:
@@ -110,11 +119,7 @@ def _breaks_off(last: Block, first: Block) -> bool:
 def _carry_over(sheet: _Sheet, following: _Sheet) -> None:
     """A paragraph goes on past the notes and margins between its halves, and a table keeps its header."""
     first = next((block for block in following.blocks if block.kind != "aside"), None)
-    if not first:
-        return
-    body = (block for block in reversed(sheet.blocks) if block.kind != "aside")
-    last = next((block for block in body if block.kind == "table" or block.size > 0.92 * first.size), None)
-    if not last:
+    if not first or not (last := _last_before(first, sheet.blocks)):
         return
     if last.kind == first.kind == "table" and not first.header and len(last.header) == len(first.rows[0]):
         first.header = last.header
@@ -131,17 +136,12 @@ def _text(sheet: _Sheet) -> str:
         if block.kind == "table":
             lines += [*filter(None, [mark.strip()]), *table([block.header, *block.rows])]
         elif block.kind == "code":
-            lines += [*filter(None, [mark.strip()]), "```", block.text.replace("```", "'''"), "```"]
+            lines += [*filter(None, [mark.strip()]), *code(block.text)]
         elif block.level:
             lines.append(heading(block.level, mark + block.text))
         elif block.text:
-            lines.append(("- " if block.kind == "item" else "") + mark + _as_text(block.text))
+            lines.append(paragraph(("- " if block.kind == "item" else "") + mark + block.text))
     return joined(lines)
-
-
-def _as_text(line: str) -> str:
-    """So that a paragraph cannot pass for a heading, a row or a fence."""
-    return f"\\{line}" if line.startswith(("# ", "##", "|", "```")) else line
 
 
 def _title(sheets: list[_Sheet]) -> str:

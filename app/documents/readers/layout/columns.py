@@ -11,15 +11,18 @@ _DEEPEST = 8
 _MOST_GUTTERS = 6
 
 
-def regions(lines: list[Line], depth: int = 0) -> Iterator[list[Line]]:
-    """Runs of lines that are each read from top to bottom."""
-    found = [(end - start, start, end, x) for x in _gutters(lines) for start, end in _stretches(lines, x)]
+def regions(lines: list[Line], depth: int = 0, known: float | None = None) -> Iterator[list[Line]]:
+    """Runs of lines that are each read from top to bottom. A gutter `known` from above or below needs less proof."""
+    gutters = _gutters(lines) + ([] if known is None else [known])
+    found = [(end - start, start, end, x) for x in gutters for start, end in _stretches(lines, x, x == known)]
     if not found or depth == _DEEPEST:
         yield from filter(None, [lines])
         return
     _, start, end, gutter = max(found)
-    for part in (lines[:start], *_sides(lines[start:end], gutter), lines[end:]):
-        yield from regions(part, depth + 1)
+    yield from regions(lines[:start], depth + 1, gutter)
+    for side in _sides(lines[start:end], gutter):
+        yield from regions(side, depth + 1)
+    yield from regions(lines[end:], depth + 1, gutter)
 
 
 def _gutters(lines: list[Line]) -> list[float]:
@@ -36,29 +39,29 @@ def _gutters(lines: list[Line]) -> list[float]:
     return [x - 1.5 for x, count in starts.most_common(_MOST_GUTTERS) if count + starts[x - 1] + starts[x + 1] >= 2]
 
 
-def _stretches(lines: list[Line], gutter: float) -> Iterator[tuple[int, int]]:
+def _stretches(lines: list[Line], gutter: float, is_known: bool) -> Iterator[tuple[int, int]]:
     """The runs of lines that the gutter parts into two columns."""
     start = 0
     for crossed, run in groupby(lines, lambda line: any(cell.left < gutter < cell.right for cell in line.cells)):
         end = start + len(list(run))
-        if not crossed and end - start >= 3 and (found := _columns_within(lines, start, end, gutter)):
+        if not crossed and end - start >= 2 and (found := _columns_within(lines, start, end, gutter, is_known)):
             yield found
         start = end
 
 
-def _columns_within(lines: list[Line], start: int, end: int, gutter: float) -> tuple[int, int] | None:
+def _columns_within(lines: list[Line], start: int, end: int, gutter: float, is_known: bool) -> tuple[int, int] | None:
     """A table across the page, above or below, may have a gap just there. Its rows are drawn straight across."""
     across = [number for number in range(start, end) if _is_drawn_across(lines[number], gutter)]
     above, below = max(pairwise([start - 1, *across, end]), key=lambda bounds: bounds[1] - bounds[0])
-    if _are_drawn_in_turn(*_sides(lines[above + 1 : below], gutter), beside_table=bool(across)):
+    left, right = _sides(lines[above + 1 : below], gutter)
+    if _are_drawn_in_turn(left, right) and ((is_known and not across) or _look_apart(left, right, bool(across))):
         return above + 1, below
     while start < end and _is_row_across(lines[start], gutter):
         start += 1
     while start < end and _is_row_across(lines[end - 1], gutter):
         end -= 1
     left, right = _sides(lines[start:end], gutter)
-    is_even = bool(left and right) and 0.75 < _width(left) / _width(right) < 1.33
-    return (start, end) if is_even and _is_prose(left, 0.5) and _is_prose(right, 0.5) else None
+    return (start, end) if _are_even(left, right) and _is_prose(left, 0.5) and _is_prose(right, 0.5) else None
 
 
 def _is_row_across(line: Line, gutter: float) -> bool:
@@ -69,16 +72,20 @@ def _is_drawn_across(line: Line, gutter: float) -> bool:
     return any(a.left < gutter < b.left and 0 < b.order - a.order <= 3 for a, b in pairwise(line.cells))
 
 
-def _are_drawn_in_turn(left: list[Line], right: list[Line], beside_table: bool) -> bool:
+def _are_drawn_in_turn(left: list[Line], right: list[Line]) -> bool:
     """A table's cells alternate between the sides. Columns are drawn one after the other."""
-    if len(left) < 2 or len(right) < 2 or left[-1].baseline < right[0].baseline:
-        return False
-    if beside_table and min(len(left), len(right)) < 8 and not 0.75 < _width(left) / _width(right) < 1.33:
+    if len(left) < 2 or not right or left[-1].baseline < right[0].baseline:
         return False
     drawn = sorted((line.cells[0].order, side) for side, lines in enumerate((left, right)) for line in lines)
-    turns = sum(before[1] != after[1] for before, after in pairwise(drawn))
-    if turns > 1 + min(len(left), len(right)) / 8:
+    return sum(before[1] != after[1] for before, after in pairwise(drawn)) <= 1 + min(len(left), len(right)) / 8
+
+
+def _look_apart(left: list[Line], right: list[Line], beside_table: bool) -> bool:
+    """Unlike the wrapped cells of one row, or a table that was drawn column by column."""
+    if beside_table and min(len(left), len(right)) < 8 and not _are_even(left, right):
         return False
+    if len(right) < 2:
+        return _is_prose(left, 0.5) and _is_wordy(right[0].cells[0])
     level = len({round(line.baseline) for line in left} & {round(line.baseline) for line in right})
     return _is_prose(left, 0.2) or _is_prose(right, 0.2) or level < 0.6 * min(len(left), len(right))
 
@@ -103,6 +110,10 @@ def _is_prose(lines: list[Line], share: float) -> bool:
 
 def _is_wordy(cell: Piece) -> bool:
     return cell.right - cell.left > 7 * cell.size and sum(map(str.isalpha, cell.text[:20])) > 7
+
+
+def _are_even(left: list[Line], right: list[Line]) -> bool:
+    return bool(left and right) and 0.75 < _width(left) / _width(right) < 1.33
 
 
 def _width(lines: list[Line]) -> float:

@@ -3,9 +3,9 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
-from app.documents.readers.layout.figures import has_amount, is_figure, is_year, tidied
+from app.documents.readers.layout.figures import UNIT, has_amount, is_figure, is_year, tidied
 from app.documents.readers.layout.hyphens import unwrapped
 from app.documents.readers.layout.page import Block, Line, Piece, Rule
 from app.documents.readers.layout.prose import UNFINISHED, is_full
@@ -80,10 +80,12 @@ class _Columns:
 
 def table_blocks(lines: Sequence[Line], rules: Sequence[Rule]) -> Iterator[Block]:
     """The table, after any words that head all of its figures, such as "Year ended June 30"."""
-    depth = _header_depth(lines, rules)
+    units = [line for line in takewhile(lambda line: not has_amount(line), lines[:-1]) if _is_unit(line)]
+    lines = [line for line in lines if line not in units]
+    depth = _header_depth(lines)
     columns = _Columns(lines[:depth], lines[depth:])
     captions, header = _header(lines[:depth], columns, rules)
-    yield from (Block("aside", caption) for caption in captions)
+    yield from (Block("aside", caption) for caption in [*captions, *(line.text for line in units)])
     rows = [
         [tidied(unwrapped([cell.text for cell in cells])) for cells in row]
         for row in _rows(lines[depth:], columns, rules)
@@ -91,7 +93,11 @@ def table_blocks(lines: Sequence[Line], rules: Sequence[Rule]) -> Iterator[Block
     yield Block("table", size=lines[-1].size, header=header, rows=rows)
 
 
-def _header_depth(lines: Sequence[Line], rules: Sequence[Rule]) -> int:
+def _is_unit(line: Line) -> bool:
+    return len(line.cells) == 1 and line.text[0] == "(" and line.text[-1] == ")" and bool(UNIT.search(line.text))
+
+
+def _header_depth(lines: Sequence[Line]) -> int:
     """How many lines head the figures. A table of words has none set apart: its first row is its header."""
     first = next((number for number, line in enumerate(lines[: _MOST_HEADER_LINES + 4]) if has_amount(line)), 0)
     if not first:
@@ -148,6 +154,7 @@ def _spans(line: Line, below: list[str], columns: _Columns, rules: Sequence[Rule
         groups = [vague[start : start + width] for start in range(0, len(vague), width)]
         fits = all(set(spans[head]) <= set(group) for head, group in zip(heads, groups, strict=True))
         is_distinct = all(len({below[number] for number in group}) == width for group in groups)
+        is_distinct &= len({line.cells[head].text for head in heads}) == len(heads)
         if fits and is_distinct and not any(_underlined(line.cells[head], line, columns, rules) for head in heads):
             for head, group in zip(heads, groups, strict=True):
                 spans[head] = group

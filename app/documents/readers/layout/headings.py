@@ -11,13 +11,14 @@ from app.documents.readers.layout.prose import UNFINISHED
 
 _LONGEST = 180
 _MOST_IN_A_ROW = 4
+_SHORT_PAGES = 20
 _BOOKMARKED = 100  # more prominent than anything that type can make a heading
 _PART = re.compile(
     r"(?:(part|chapter|appendix|annex|exhibit|schedule)|item|article|section|note) +(?:\d+[A-Z]?|[IVX]+|[A-Z])\b", re.I
 )
 _SECTION_NUMBER = re.compile(r"\d{1,2}((?:\.\d{1,2})*)\.? ")
 _NOT_A_HEADING = re.compile(
-    r"\(.*\)$|.*[,;]$|(?:figure|fig\.|table|chart|source|by|date|dated|name|title)[ :]+(?:\d|/s/)|.*[☐☒☑=@]|/s/|\$"
+    r"\(.*\)$|.*[,;]$|(?:figure|fig\.|table|chart|source|by|dated?)[ :]+(?:\d|/s/)|.*[☐☒☑=@]|/s/|[$*¹²³⁴-⁹]"
     r"|(?:\w+ ){0,3}in (?:thousands|millions|billions)|see (?:accompanying|notes)|the accompanying|table of contents$",
     re.IGNORECASE,
 )
@@ -37,9 +38,13 @@ def body_size(blocks: Iterable[Block]) -> float:
 def mark_headings(pages: Sequence[tuple[list[Block], Mapping[str, int]]]) -> None:
     """Sets the level of each heading, given each page's blocks and bookmarks."""
     usual = body_size(block for blocks, _ in pages for block in blocks)
+    found = [list(_headings(blocks, bookmarks, usual)) for blocks, bookmarks in pages]
+    pages_with = Counter(prominence for headings in found for prominence in {each for _, each in headings})
     above: list[float] = []  # the prominence of each heading that is still open
-    for blocks, bookmarks in pages:
-        for block, prominence in _headings(blocks, bookmarks, usual):
+    for headings in found:
+        if len(pages) > _SHORT_PAGES:  # the many sizes on a cover would push all the rest down
+            above = [prominence for prominence in above if pages_with[prominence] > 2 or prominence > _BOOKMARKED / 2]
+        for block, prominence in headings:
             while above and above[-1] <= prominence:
                 above.pop()
             above.append(prominence)
@@ -47,13 +52,14 @@ def mark_headings(pages: Sequence[tuple[list[Block], Mapping[str, int]]]) -> Non
 
 
 def _headings(blocks: list[Block], bookmarks: Mapping[str, int], usual: float) -> Iterable[tuple[Block, float]]:
-    # An appendix or an exhibit may be set larger than the rest.
+    # An appendix or an exhibit may be set in a size of its own, and a page's only prose may be its notes.
     prose = [block for block in blocks if len(block.text) > _LONGEST]
     size = body_size(prose) if sum(len(block.text) for block in prose) > 500 else usual
-    size = max(size, usual) if size > 0.8 * usual else usual
+    size = size if size > 0.9 * usual else usual
+    least = 0.85 * min(body_size(blocks), usual)
     titles = {_letters(title): depth for title, depth in bookmarks.items()}
     rated = [
-        (block, _bookmarked(block, titles) or _prominence(block, following, size))
+        (block, _bookmarked(block, titles) or (_prominence(block, following, size) if block.size >= least else 0))
         for block, following in zip(blocks, [*blocks[1:], None], strict=False)
     ]
     for stands_out, group in groupby(rated, lambda each: each[1] > 0):
@@ -79,11 +85,15 @@ def _letters(title: str) -> str:
 def _prominence(block: Block, following: Block | None, body: float) -> float:
     """0 for what is no heading."""
     text, scale = block.text, block.size / max(body, 1)
-    if block.kind != "paragraph" or len(text) > _LONGEST or block.lines > 4 or scale < 0.85:
-        return 0
-    if not has_words(text) or _NOT_A_HEADING.match(text) or UNFINISHED.search(text[-8:]):
+    if block.kind != "paragraph" or len(text) > _LONGEST or block.lines > 4:
         return 0
     part, number = _PART.match(text), _SECTION_NUMBER.match(text)
+    if (
+        not has_words(text[number.end() :] if number else text)
+        or _NOT_A_HEADING.match(text)
+        or UNFINISHED.search(text[-8:])
+    ):
+        return 0
     is_sentence = text[-1] in ".。" and not part and (text.count(" ") > 6 or not (block.bold or number))
     if is_sentence or (text[0].islower() and scale < 1.15):
         return 0
@@ -99,4 +109,5 @@ def _introduces(block: Block, following: Block | None) -> bool:
     is_marked = block.italic or (block.text.isupper() and len(block.text) > 5) or _PART.match(block.text)
     if not is_marked or not following or len(block.text) > 90 or block.text[-1] in ".:":
         return False
-    return following.kind == "table" or (len(following.text) > 100 and not following.italic)
+    is_running = len(following.text) > 100 or (len(following.text) > 30 and following.text[-1] in ".:")
+    return following.kind == "table" or (is_running and not following.italic)

@@ -10,7 +10,8 @@ from app.documents.content import subscript, superscript
 from app.documents.readers.layout.direction import in_reading_order
 from app.documents.readers.layout.page import Line, Piece
 
-BULLETS = "\ufffd•◦▪▫■□‣●○◆◇♦❖➢➤►▶✓✔·∙⁃§"
+BULLETS = "•◦▪▫■□‣●○◆◇♦❖➢➤►▶✓✔·∙⁃"
+_LEADS = {*BULLETS, *"☐☒☑\ufffd"}  # a sign with no map, ahead of some words, is most likely a bullet
 
 # Gaps, in ems.
 _WORD_GAP = 0.14
@@ -84,18 +85,19 @@ def _place_scripts(rows: list[list[Piece]]) -> None:
 
 def _settle(piece: Piece, hosts: list[tuple[Piece, int]], own_row: int) -> int:
     """The row of the piece, which is respelt if it is raised or lowered."""
-    is_bullet = piece.text.strip() in BULLETS
+    is_bullet = piece.text.strip() in _LEADS
     beside = [
         (max(piece.left - host.right, host.left - piece.right), host.left > piece.left, row, host)
         for host, row in hosts
-        if host is not piece and (host.left > piece.left if is_bullet else _is_script_of(piece, host))
+        if host is not piece
+        and (host.left > piece.left if is_bullet else _is_script_of(piece, host) or _is_askew_in(piece, host))
     ]
     if not beside:
         return own_row
     gap, leads, row, host = min(beside, key=lambda found: (abs(found[0]) + found[1], found[2]))
     if gap > host.size * (4 if (leads and piece.size < 0.9 * host.size) or is_bullet else 1):
         return own_row
-    if not is_bullet:
+    if not is_bullet and _is_script_of(piece, host):
         piece.text = (superscript if piece.baseline < host.baseline else subscript)(piece.text)
         if not leads and gap > _CELL_GAP * host.size / 2:
             piece.left = host.right + _CELL_GAP * host.size / 2
@@ -109,6 +111,12 @@ def _is_script_of(piece: Piece, host: Piece) -> bool:
         return (0.15 < rise < 0.75 or -0.45 < rise < -0.08) and piece.size > 0.35 * host.size
     touches = abs(piece.left - host.right) < _WORD_GAP * host.size
     return touches and 0.25 < rise < 0.6 and piece.size < 1.05 * host.size and len(piece.text) <= 4
+
+
+def _is_askew_in(piece: Piece, host: Piece) -> bool:
+    """A sign or a word from another font, which sits a little off the line."""
+    touches = abs(max(piece.left - host.right, host.left - piece.right)) < 0.4 * host.size
+    return touches and 0.2 < abs(host.baseline - piece.baseline) / host.size < 0.4 and len(piece.text) < len(host.text)
 
 
 def _cells(row: list[Piece]) -> list[Piece]:
@@ -158,9 +166,7 @@ def _with_signs(cells: list[Piece]) -> list[Piece]:
         is_near = cell.left - last.right < 2 * cell.size
         if len(last.text) < 5 and _CURRENCY.fullmatch(last.text) and _OPENS_FIGURE.match(cell.text):
             merge(last, cell, "")
-        elif (
-            last.text in BULLETS + "☐☒☑" and cell.left - last.right < 5 * cell.size and any(map(str.isalpha, cell.text))
-        ):
+        elif last.text in _LEADS and cell.left - last.right < 5 * cell.size and any(map(str.isalpha, cell.text)):
             last.bold, last.italic = cell.bold, cell.italic
             merge(last, cell)
         elif is_near and _CLOSES_FIGURE.fullmatch(cell.text) and _FIGURE_ONLY.fullmatch(last.text):

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, repeat
 
+from app.documents.readers.layout.figures import UNIT
 from app.documents.readers.layout.page import Line, Page
 
 _NEARBY_PAGES = 6
@@ -14,7 +15,6 @@ _NUMBER = re.compile(r"\d{1,5}")
 _PAGE_NUMBER = re.compile(
     r"(?:page |p\. ?)?[-–— ]*(?:(?:[A-Z]{1,3}-)?\d{1,4}|[ivx]{1,6})[-–— .]*(?:(?:of|/) ?\d+)?", re.IGNORECASE
 )
-_UNIT = re.compile(r"\b(?:thousands|millions|billions|lakhs|crores)\b|\b000s?\b", re.IGNORECASE)
 
 
 @dataclass
@@ -81,7 +81,7 @@ def _trim(trimmed: Trimmed, edges: _Edges, nearby: list[_Edges], seen: set[str])
     for margins, kept in ((top, trimmed.header), (bottom[::-1], trimmed.footer)):
         for margin in margins:
             is_new = margin.wording not in seen and not _PAGE_NUMBER.fullmatch(margin.line.text)
-            if is_new or _UNIT.search(margin.wording):
+            if is_new or UNIT.search(margin.line.text):
                 kept.append(margin.line)
             seen.add(margin.wording)
 

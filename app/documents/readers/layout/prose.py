@@ -6,19 +6,20 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 from typing import Self
 
+from app.documents.readers.layout.figures import is_figure
 from app.documents.readers.layout.hyphens import SOFT_HYPHEN, unwrapped
-from app.documents.readers.layout.lines import BULLETS
-from app.documents.readers.layout.page import Block, Line
+from app.documents.readers.layout.lines import BULLETS, merge
+from app.documents.readers.layout.page import Block, Line, Piece
 
 SENTENCE_END = re.compile(r"[.!?:;。！？：؟][\"'”’)）⁽⁾⁰¹²³⁴-⁹]*$")
 UNFINISHED = re.compile(
-    rf"(?:[,&/{SOFT_HYPHEN}]|\w-|\b(?:of|and|or|to|the|for|from|in|on|by|with|at|an?|as|per|before|under))$"
+    rf"(?:[,&/{SOFT_HYPHEN}]|\w-|\b(?:an?|(?i:of|and|or|to|the|for|from|in|on|by|with|at|as|per|before|under)))$"
 )
 ENUMERATOR = re.compile(
     r"\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{1,5}|[IVX]{1,5})[.)]|\d{1,2}(?:\.\d{1,2})+\.?|\[\d{1,3}\]|[⁽⁾⁰¹²³⁴-⁹ᵃ-ᶻ]+|[*†‡]+|[-–o]"
 )
 _NUMBERED_TITLE = re.compile(r"(?:item|note|section|article|part|chapter) +[\dIVX]+\b", re.IGNORECASE)
-_BULLET = re.compile(rf"[{BULLETS.replace('§', '')}]\s*|[-–*] ")
+_BULLET = re.compile(rf"[{BULLETS}]\s*|[-–\ufffd] ")
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,34 @@ class Column:
     def centres(self, line: Line) -> bool:
         before, after = line.left - self.left, self.right - line.right
         return before > 2 * line.size and abs(before - after) < 3 * line.size
+
+
+def without_stray_gaps(lines: Sequence[Line]) -> list[Line]:
+    """A wide space in running text, after a full stop or in a stretched line, parts no cells."""
+    closed = list(lines)
+    for number, line in enumerate(lines):
+        if len(line.cells) > 1 and len(line.text) > 30:
+            near = (*closed[max(number - 1, 0) : number], *lines[number + 1 : number + 2])
+            beside = [
+                cell for each in near if abs(each.baseline - line.baseline) < 1.7 * line.size for cell in each.cells
+            ]
+            cells = line.cells[:1]
+            for cell in line.cells[1:]:
+                if _is_stray(cells[-1], cell, beside):
+                    merge(cells[-1], cell)
+                else:
+                    cells.append(cell)
+            closed[number] = Line(cells)
+    return closed
+
+
+def _is_stray(before: Piece, after: Piece, beside: list[Piece]) -> bool:
+    """A gap between columns goes on through the lines above and below."""
+    if after.left - before.right > 3 * after.size or is_figure(after.text) or ENUMERATOR.fullmatch(before.text):
+        return False
+    return any(
+        cell.left < before.right and after.left < cell.right and len(cell.text) > 45 for cell in beside[:20]
+    ) and not any(abs(cell.left - after.left) < 1 for cell in beside[:20])
 
 
 def paragraphs(lines: Sequence[Line], column: Column) -> Iterator[Block]:

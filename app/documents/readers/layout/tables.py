@@ -9,6 +9,7 @@ from app.documents.readers.layout.prose import ENUMERATOR, Column
 
 _MOST_LABELS = 6  # lines with no figures between two rows
 _MOST_HEADER_LINES = 6
+_EQUATION = re.compile(r"(?:^|[)\d₀-₉] )= |[∑∫∏\ufffd]")
 _NAMED_PART = re.compile(r"(?:item|section|article|note|step|chapter) \w{1,4}(?:\.\d+)*[.:]?", re.IGNORECASE)
 
 
@@ -16,7 +17,7 @@ def find_tables(lines: Sequence[Line], column: Column) -> Iterator[tuple[int, in
     """Where each starts and ends."""
     at = taken = 0
     while at < len(lines):
-        if not _is_row(lines[at]):
+        if not _is_row(lines[at]) or _is_banner(lines[at], lines[at + 1 : at + 2]):
             at += 1
             continue
         end = _end(lines, at)
@@ -30,12 +31,24 @@ def find_tables(lines: Sequence[Line], column: Column) -> Iterator[tuple[int, in
 
 
 def _is_row(line: Line) -> bool:
-    """A numbered clause, or a form's label and its answer, is text with a gap in it."""
-    if len(line.cells) != 2:
-        return len(line.cells) > 2
+    """An equation, a numbered clause, or a form's label and its answer, is text with a gap in it."""
+    if len(line.cells) == 1 or (_EQUATION.search(line.text) and sum(is_figure(cell.text) for cell in line.cells) < 2):
+        return False
+    if len(line.cells) > 2:
+        return True
     first, second = line.cells
-    is_numbered = ENUMERATOR.fullmatch(first.text) or _NAMED_PART.fullmatch(first.text)
+    is_numbered = (
+        ENUMERATOR.fullmatch(first.text)
+        or _NAMED_PART.fullmatch(first.text)
+        or (line.bold and len(first.text) < 3 and first.text.isdigit())
+    )
     return is_figure(second.text) or not (is_numbered or first.text.endswith(":"))
+
+
+def _is_banner(line: Line, below: Sequence[Line]) -> bool:
+    """A title at the left and a name at the right, well above whatever comes next."""
+    is_apart = bool(below) and below[0].baseline - line.baseline > 2 * line.size and len(below[0].cells) != 2
+    return is_apart and len(line.cells) == 2 and all(cell.text.count(" ") > 1 for cell in line.cells) and line.bold
 
 
 def _end(lines: Sequence[Line], start: int) -> int:
@@ -60,6 +73,10 @@ def _is_next_row(line: Line, row: Line, between: Sequence[Line], above: Line, nu
     values = min(_values_start(row), _values_start(line))
     crossing = [each for each in between if each.left < values - each.size and each.right > values + each.size]
     if len(crossing) > 2 or any(each.text[-1] == "." or len(each.cells) > 1 for each in crossing):
+        return False
+    if line.size > 1.3 * row.size or (
+        not numeric and any(each.text[-1] == "." and each.right < values for each in between)
+    ):
         return False
     is_apart = bool(between) or line.baseline - above.baseline > 2.2 * line.size
     if numeric and is_apart and _is_header(line, row):
@@ -89,7 +106,8 @@ def _finishes_row(line: Line, above: Line, row: Line) -> bool:
     """The rest of a wrapped cell, or a total with no label."""
     step = (line.baseline - above.baseline) / line.size
     if line.left > row.cells[0].right:
-        return step < 1.5 or (step < 2.5 and is_figure(line.text))
+        over = [cell for cell in row.cells if cell.left < line.right and line.left < cell.right]
+        return step < 2.5 if is_figure(line.text) else step < 1.5 and not any(is_figure(cell.text) for cell in over)
     stays_in_cell = line.right < _values_start(row) and len(line.cells) == 1
     is_drawn_within = line.cells[0].order < row.cells[-1].order
     return stays_in_cell and (step < 0.8 or (step < 1.5 and (line.text[0].islower() or is_drawn_within)))

@@ -10,7 +10,7 @@ from threading import Lock
 
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
 
-from app.documents.content import MAX_TEXT_CHARS, Content, one_line
+from app.documents.content import MAX_TEXT_CHARS, Content, left_out, one_line
 from app.documents.readers.layout import lay_out
 from app.documents.readers.layout.figures import has_words
 from app.documents.readers.layout.page import Page
@@ -89,11 +89,8 @@ def _title(document: pdfium.PdfDocument) -> str:
 
 def _unread_parts(document: pdfium.PdfDocument) -> Iterator[Notice]:
     if document.get_formtype() == pdfium.raw.FORMTYPE_XFA_FULL:
-        yield Notice(code="partly_read", message="its XFA form is not read; print it to a new PDF")
+        yield left_out("its XFA form is not read; print it to a new PDF")
     if count := document.count_attachments():
-        yield Notice(
-            code="partly_read",
-            message=f"the {count:,} files attached to it are not read"
-            if count > 1
-            else "its attached file is not read",
+        yield left_out(
+            f"the {count:,} files attached to it are not read" if count > 1 else "its attached file is not read",
         )

@@ -38,14 +38,16 @@ def turned(boxes: Floats, quarter: int) -> Floats:
 def rules_of(drawings: Drawings, quarter: int) -> list[Rule]:
     """From top to bottom. Those that touch end to end, as the borders of neighbouring cells do, are one."""
     shapes, frames = turned(drawings.shapes, quarter), turned(drawings.outlines, quarter)
-    thin = shapes[(shapes[:, 3] - shapes[:, 1] <= _THICKEST_RULE) & (shapes[:, 2] - shapes[:, 0] > 1.5)]
+    thin = shapes[(shapes[:, 3] - shapes[:, 1] <= _THICKEST_RULE) & (shapes[:, 2] - shapes[:, 0] > 0.3)]
     frames = frames[frames[:, 3] - frames[:, 1] > _THICKEST_RULE]
     thin[:, 1] = (thin[:, 1] + thin[:, 3]) / 2
     strokes = np.concatenate([thin[:, [1, 0, 2]], frames[:, [1, 0, 2]], frames[:, [3, 0, 2]]])
-    strokes[:, 0] = np.round(strokes[:, 0] * 2) / 2
+    strokes = strokes[np.argsort(strokes[:, 0])]
+    opens_level = np.diff(strokes[:, 0], prepend=-np.inf) > 0.6
+    strokes[:, 0] = strokes[opens_level, 0][np.cumsum(opens_level) - 1]
     rules: list[Rule] = []
     for y, left, right in sorted(strokes.tolist()):
-        if rules and rules[-1].y == y and left <= rules[-1].right + 0.6:
+        if rules and rules[-1].y == y and left <= rules[-1].right + 1:
             rules[-1] = Rule(y, rules[-1].left, max(right, rules[-1].right))
         else:
             rules.append(Rule(y, left, right))

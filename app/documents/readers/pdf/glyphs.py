@@ -18,6 +18,7 @@ SLANTED = 4  # in place of a number of quarter turns
 
 _IS_SPACE = np.isin(np.arange(0x10000), [0x09, 0x20, 0xA0, *range(0x2000, 0x200B), 0x202F, 0x3000])
 _IS_UNSEEN = np.isin(np.arange(0x10000), [0x0A, 0x0D, 0x200B, 0x200E, 0x200F, *range(0x202A, 0x202F), 0x2060, 0xFEFF])
+_PAIR = re.compile("[\ud800-\udbff][\udc00-\udfff]")
 _LEADER = re.compile(r"[.·…_](?:(?<=_)___+|(?<!_)(?: ?[.·…]){4,})")
 
 
@@ -145,6 +146,8 @@ def _codes(layer: pdfium.PdfTextPage) -> Indexes:
     if len(text) != count:  # the text leaves out control characters, and joins surrogates
         codes = native.each(native.character_code, layer.raw, range(count))
         text = "".join([chr(code) if code < 0x110000 else "\ufffd" for code in codes])
+        # Each character must keep its place, so the second half of a pair becomes one of no width.
+        text = _PAIR.sub(lambda pair: pair[0].encode("utf-16", "surrogatepass").decode("utf-16") + "\u200b", text)
     text = _LEADER.sub(lambda leader: " " * len(leader[0]), text)
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32).astype(np.intp)
 

@@ -16,7 +16,7 @@ from app.documents.readers.pdf.drawings import Drawings, drawings_of, rules_of, 
 from app.documents.readers.pdf.glyphs import SLANTED, Glyphs, glyphs_of
 from app.documents.readers.pdf.native import Floats
 from app.documents.readers.pdf.pieces import hidden, pieces_of, struck_out
-from app.documents.readers.pdf.spelling import UNKNOWN, spelt
+from app.documents.readers.pdf.spelling import UNKNOWN, has_formulas, spelt
 
 MAX_PAGE_CHARS = 200_000
 
@@ -44,6 +44,8 @@ def read_page(source: pdfium.PdfPage, number: int, log: PageLog) -> Page:
     if glyphs and cause and unknown:
         unread = [font for font in set(glyphs.font) if (glyphs.text[glyphs.font == font] == UNKNOWN).mean() > 0.2]
         glyphs = glyphs.without(np.isin(glyphs.font, unread))
+    elif glyphs and has_formulas(glyphs):
+        log.note(number, "formulas that are set on several levels may be garbled")
     elif unknown:
         log.note(number, f"some signs have no map to characters, and are shown as {UNKNOWN}")
     return _typed(source, glyphs, drawings, sheet, number, log)

@@ -18,7 +18,7 @@ def pieces_of(glyphs: Glyphs) -> list[Piece]:
     left, right, size = glyphs.box[:, 0], glyphs.box[:, 2], glyphs.size
     gap = np.concatenate([[0], left[1:] - right[:-1]]) / size
     tracking = np.minimum(np.roll(gap, 1), np.roll(gap, -1)).clip(0)
-    spaced = glyphs.spaced | (gap - tracking > 0.17)
+    spaced = glyphs.spaced | (gap - tracking > 0.13)
     breaks = np.abs(np.diff(glyphs.baseline, prepend=np.inf)) > 0.08 * size
     if glyphs.quarter[0] == SLANTED:
         spaced = glyphs.spaced

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import chain
 
 import numpy as np
 
@@ -19,11 +20,11 @@ _ACCENTS = dict(
     )
 )
 _MOST_ACCENTS = 3_000  # on one page
+_VARIANTS = (range(0xFB00, 0xFB07), range(0x2F00, 0x2FD6), range(0x1D400, 0x1D800))  # ligatures, radicals, math
 # PDFium has one of the first two for a hyphen at the end of a line.
-_RESPELT = {0x02: "-", 0xFFFE: "-"} | {
-    code: unicodedata.normalize("NFKC", chr(code)) for code in (*range(0xFB00, 0xFB07), *range(0x2F00, 0x2FD6))
-}
+_RESPELT = {0x02: "-", 0xFFFE: "-"} | {code: unicodedata.normalize("NFKC", chr(code)) for code in chain(*_VARIANTS)}
 _TEX_CODES = dict(zip([*range(0x0B, 0x10), *range(0x1B, 0x20)], ["ff", "fi", "fl", "ffi", "ffl"] * 2, strict=True))
+_LARGE_SIGN_FONT = re.compile(r"CMEX|MTEX|MathExt|[tp]xex")
 _PICTURE_FONT = re.compile(r"[wW](?:ing|eb)dings|Dingbats|Awesome|Icons")
 _WINGDINGS = {
     0x6F: "☐",
@@ -48,6 +49,12 @@ def spelt(glyphs: Glyphs) -> Glyphs:
     return _as_drawn(glyphs) if is_backward else glyphs
 
 
+def has_formulas(glyphs: Glyphs) -> bool:
+    """Sums, integrals, roots and tall brackets."""
+    large = np.isin(glyphs.code, [ord(sign) for sign in "∑∏∫∮"])
+    return bool(large.any()) or any(map(_LARGE_SIGN_FONT.search, set(glyphs.font)))
+
+
 def _respell(glyphs: Glyphs) -> None:
     code, text = glyphs.code, glyphs.text
     for font in set(glyphs.font[glyphs.unmapped]):
@@ -55,7 +62,7 @@ def _respell(glyphs: Glyphs) -> None:
         is_ascii = _reads_as_words("".join(text[own]))
         text[own] = [each.translate(_TEX_CODES) for each in text[own]] if is_ascii else UNKNOWN
     for at in np.flatnonzero((code < 0x20) | (code >= 0x2F00) | ((code >= 0x7F) & (code < 0xA0))).tolist():
-        is_meaningless = unicodedata.category(chr(code[at])) in ("Cc", "Co")
+        is_meaningless = unicodedata.category(chr(code[at])) in ("Cc", "Co", "Cs")
         if text[at] == chr(code[at]):
             text[at] = _RESPELT.get(code[at], UNKNOWN if is_meaningless else text[at])
     for font in filter(_PICTURE_FONT.search, set(glyphs.font)):
