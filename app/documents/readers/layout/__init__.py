@@ -85,7 +85,7 @@ def _blocks(trimmed: Trimmed, has_code: bool) -> list[Block]:
 
 
 def _region_blocks(lines: list[Line], rules: Sequence[Rule], has_code: bool) -> Iterator[Block]:
-    column = Column.of(lines)
+    column = Column.of(lines, rules)
     for is_code, group in groupby(lines, lambda line: has_code and all(c.fixed_pitch > 0.95 for c in line.cells)):
         run, at = list(group), 0
         if is_code:

@@ -51,6 +51,9 @@ def _stretches(lines: list[Line], gutter: float, is_known: bool) -> Iterator[tup
 
 def _columns_within(lines: list[Line], start: int, end: int, gutter: float, is_known: bool) -> tuple[int, int] | None:
     """A table across the page, above or below, may have a gap just there. Its rows are drawn straight across."""
+    last_drawn = max([line.cells[-1].order for line in lines[start:end] if line.right > gutter], default=-1)
+    while end > start and lines[end - 1].right < gutter and lines[end - 1].cells[0].order > last_drawn:
+        end -= 1  # short lines under the columns
     across = [number for number in range(start, end) if _is_drawn_across(lines[number], gutter)]
     above, below = max(pairwise([start - 1, *across, end]), key=lambda bounds: bounds[1] - bounds[0])
     left, right = _sides(lines[above + 1 : below], gutter)

@@ -7,8 +7,11 @@ _LETTERS = "\u05be-\u05ff\u0608-\u064a\u066d-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\uf
 RIGHT_TO_LEFT = re.compile(f"[{_LETTERS}]")
 
 _OTHER_LETTER = rf"[^\W\d_{_LETTERS}]"
-_NUMBER = r"[$€£]?\d+(?:[.,:/٫٬-]\d+)*%?"
-_FORWARD_RUN = re.compile(rf"{_OTHER_LETTER}(?:[^{_LETTERS}()]*[^\W_{_LETTERS}])?|{_NUMBER}")
+_NUMBER = r"[$€£]?\d+(?:[.,:/٫٬]\d+)*%?"
+_WORDS = rf"{_OTHER_LETTER}(?:[^{_LETTERS}()]*[^\W_{_LETTERS}])?"
+_FORWARD_RUN = re.compile(rf"{_WORDS}|{_NUMBER}(?:-{_NUMBER})*")
+_FORWARD_RUN_IN_ARABIC = re.compile(rf"{_WORDS}|{_NUMBER}")  # where a range runs from the right
+_ARABIC = re.compile("[\\u0620-\\u064a\\ufe70-\\ufefc]")
 _BACKWARD_RUN = re.compile(rf"[{_LETTERS}](?:(?:(?!{_OTHER_LETTER}).)*[{_LETTERS}])?[\u0591-\u05bd\u064b-\u065f]*")
 _SHAPED = re.compile("[\ufb1d-\ufdff\ufe70-\ufefc]+")
 
@@ -30,12 +33,13 @@ def in_reading_order(drawn: str, right_to_left_page: bool) -> str:
 
 def _turned(drawn: str) -> str:
     """Figures and Latin words run forward within it."""
-    text = _FORWARD_RUN.sub(lambda run: run[0][::-1], drawn)[::-1]
+    forward = _FORWARD_RUN_IN_ARABIC if _ARABIC.search(drawn) else _FORWARD_RUN
+    text = forward.sub(lambda run: run[0][::-1], drawn)[::-1]
     # Some files name a bracket by its shape and some by its meaning.
     for opening, closing in ("()", "[]", "«»"):
         if 0 <= text.find(closing) < text.find(opening):
             text = text.translate(str.maketrans(opening + closing, closing + opening))
-    return text
+    return text.replace("( ", "(").replace(" )", ")")
 
 
 def as_drawn(word: str) -> str:

@@ -4,10 +4,11 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise, takewhile
+from typing import NamedTuple, Self
 
 from app.documents.readers.layout.figures import UNIT, has_amount, is_figure, is_year, tidied
 from app.documents.readers.layout.hyphens import unwrapped
-from app.documents.readers.layout.page import Block, Line, Piece, Rule
+from app.documents.readers.layout.page import Block, Line, Piece, Rule, rules_between
 from app.documents.readers.layout.prose import UNFINISHED, is_full
 
 _MOST_HEADER_LINES = 9
@@ -109,7 +110,8 @@ def _header_depth(lines: Sequence[Line]) -> int:
         is_labelled = line.left < min(margin + 4 * line.size, values - line.size)
         if is_labelled and len(line.cells) == 1:
             continue
-        if is_labelled and has_label and not _goes_on_heading(line, lines[number - 1]):
+        is_in_first_row = number and lines[first].cells[0].order < line.cells[0].order < lines[first].cells[-1].order
+        if is_in_first_row or (is_labelled and has_label and not _goes_on_heading(line, lines[number - 1])):
             break
         depth, has_label = number + 1, has_label or is_labelled
     return depth
@@ -163,15 +165,11 @@ def _spans(line: Line, below: list[str], columns: _Columns, rules: Sequence[Rule
 
 def _underlined(cell: Piece, line: Line, columns: _Columns, rules: Sequence[Rule]) -> list[int]:
     """The columns along the rule that this cell has to itself."""
-    for rule in _between(rules, cell.baseline, cell.baseline + cell.size):
+    for rule in rules_between(rules, cell.baseline, cell.baseline + cell.size):
         if [other for other in line.cells if rule.left < other.middle < rule.right] == [cell]:
             along = [n for n, band in enumerate(columns.bands) if rule.left < (band.left + band.right) / 2 < rule.right]
             return along if 0 not in along else []
     return []
-
-
-def _between(rules: Sequence[Rule], top: float, bottom: float) -> Sequence[Rule]:
-    return rules[bisect_left(rules, (top,)) : bisect_left(rules, (bottom,))]
 
 
 class _Row:
@@ -190,28 +188,66 @@ class _Row:
                 self.figures.add(number)
 
 
+class _Seam(NamedTuple):
+    """What lies between a line and the one above. The step is in ems."""
+
+    step: float
+    is_ruled: bool
+
+    @classmethod
+    def between(cls, above: Line, line: Line, rules: Sequence[Rule]) -> Self:
+        found, first = (
+            rules_between(rules, above.baseline + 0.15 * above.size, line.baseline - 0.6 * line.size),
+            line.cells[0],
+        )
+        is_ruled = any(rule.left < first.left + 1 and rule.right > first.right + line.size for rule in found)
+        return cls((line.baseline - above.baseline) / line.size, is_ruled)
+
+
 def _rows(lines: Sequence[Line], columns: _Columns, rules: Sequence[Rule]) -> list[list[list[Piece]]]:
-    by_rows = sum(a.cells[-1].order < b.cells[0].order for a, b in pairwise(lines) if len(a.cells) > 1) > 0
+    by_rows = any(a.cells[-1].order < b.cells[0].order for a, b in pairwise(lines) if len(a.cells) > 1)
+    seams = [_Seam.between(above, line, rules) for above, line in pairwise([lines[0], *lines])]
+    # Between two lines of figures there is surely the edge of a row. What looks tighter than all of those is none.
+    edges = [seam for seam, pair in zip(seams[1:], pairwise(lines), strict=True) if all(map(has_amount, pair))]
+    tight = 0.88 * min([seam.step for seam in edges]) if len(edges) > 1 else 0
+    if len(edges) > 2 and all(seam.is_ruled for seam in edges):
+        tight = 1.5
     rows: list[_Row] = []
-    for above, line in zip([lines[0], *lines], lines, strict=False):
+    for line, seam in zip(lines, seams, strict=True):
         placed = [(columns.place(cell), cell) for cell in line.cells]
-        ruled = _between(rules, above.baseline + 0.15 * above.size, line.baseline - 0.6 * line.size)
-        first = line.cells[0]
-        is_parted = any(rule.left < first.left + 1 and rule.right > first.right + line.size for rule in ruled)
-        step = (line.baseline - above.baseline) / line.size
-        if not rows or is_parted or not _continues(rows[-1], placed, step, columns, by_rows):
+        is_within = bool(rows) and (
+            seam.step < max(tight, 0.8) or (by_rows and line.cells[0].order < rows[-1].last_drawn and seam.step < 2.5)
+        )
+        if not rows or seam.is_ruled or not _continues(rows[-1], placed, seam.step, columns, is_within):
             rows.append(_Row(len(columns.bands)))
         rows[-1].add(placed)
+    _repeat_merged([row.cells for row in rows], columns.bands[0], rules)
     return [row.cells for row in rows]
 
 
-def _continues(row: _Row, placed: list[tuple[int, Piece]], step: float, columns: _Columns, by_rows: bool) -> bool:
+def _repeat_merged(rows: list[list[list[Piece]]], first: _Band, rules: Sequence[Rule]) -> None:
+    """A label belongs to each row that it spans: the rule between them passes over words, but stops short of it."""
+    spans = [rows[:1]]
+    for above, row in pairwise(rows):
+        words = row[1][0] if len(row) > 2 and above[1] and row[1] and not is_figure(row[1][0].text) else None
+        ruled = rules_between(rules, above[1][-1].baseline + 1, words.baseline - words.size / 2) if words else []
+        if words and any(first.right < rule.left < words.middle < rule.right for rule in ruled):
+            spans[-1].append(row)
+        else:
+            spans.append([row])
+    for span in spans:
+        labels = [row[0] for row in span if row[0]]
+        for row in span if len(labels) == 1 else []:
+            row[0] = labels[0]
+
+
+def _continues(row: _Row, placed: list[tuple[int, Piece]], step: float, columns: _Columns, is_within: bool) -> bool:
     """Whether a line holds the rest of a row's wrapped cells. `step` is its distance from the line above, in ems."""
     figures = {number for number, cell in placed if number and is_figure(cell.text) and not is_year(cell.text)}
     if figures & row.figures:
         return False
     number, first = placed[0]
-    if step < 0.8 or (by_rows and first.order < row.last_drawn and step < 2.5):
+    if is_within and not (step >= 0.8 and row.cells[0] and row.cells[0][-1].text[-1] == ":"):
         return True
     if step > 1.6 or (figures and row.figures - {0}):
         return False

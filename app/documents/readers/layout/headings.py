@@ -18,7 +18,7 @@ _PART = re.compile(
 )
 _SECTION_NUMBER = re.compile(r"\d{1,2}((?:\.\d{1,2})*)\.? ")
 _NOT_A_HEADING = re.compile(
-    r"\(.*\)$|.*[,;]$|(?:figure|fig\.|table|chart|source|by|dated?)[ :]+(?:\d|/s/)|.*[☐☒☑=@]|/s/|[$*¹²³⁴-⁹]"
+    r"\(.*\)$|.*[,;]$|(?:figure|fig\.|table|chart|source|by|dated?)[ :]+(?:\d|/s/)|.*(?:[☐☒☑=@]|://)|/s/|[$*¹²³⁴-⁹]"
     r"|(?:\w+ ){0,3}in (?:thousands|millions|billions)|see (?:accompanying|notes)|the accompanying|table of contents$",
     re.IGNORECASE,
 )
@@ -97,16 +97,22 @@ def _prominence(block: Block, following: Block | None, body: float) -> float:
     is_sentence = text[-1] in ".。" and not part and (text.count(" ") > 6 or not (block.bold or number))
     if is_sentence or (text[0].islower() and scale < 1.15):
         return 0
-    if not (block.bold or scale > 1.15 or _introduces(block, following)):
+    if not (block.bold or scale > 1.15 or _introduces(block, following, body)):
         return 0
     rank = 3 if part and part[1] else 2 if part else 1 - number[1].count(".") / 4 if number else 0
     style = 0.4 * block.bold + 0.2 * text.isupper() + 0.1 * block.centred - 0.05 * block.italic
     return 1 + rank + min(max(round((scale - 1) * 8), 0), 20) + style
 
 
-def _introduces(block: Block, following: Block | None) -> bool:
-    """A short line in italics or capitals is a heading only if running text or a table comes next."""
-    is_marked = block.italic or (block.text.isupper() and len(block.text) > 5) or _PART.match(block.text)
+def _introduces(block: Block, following: Block | None, body: float) -> bool:
+    """A short line that stands out only a little is a heading only if running text or a table comes next."""
+    is_marked = (
+        block.italic
+        or block.underlined
+        or block.size > 1.07 * body
+        or (block.text.isupper() and len(block.text) > 5)
+        or _PART.match(block.text)
+    )
     if not is_marked or not following or len(block.text) > 90 or block.text[-1] in ".:":
         return False
     is_running = len(following.text) > 100 or (len(following.text) > 30 and following.text[-1] in ".:")

@@ -16,7 +16,8 @@ _LEADS = {*BULLETS, *"☐☒☑\ufffd"}  # a sign with no map, ahead of some wor
 # Gaps, in ems.
 _WORD_GAP = 0.14
 _CELL_GAP = 0.8
-_WIDEST_JUSTIFIED = 2.5
+_WIDEST_JUSTIFIED = 4
+_EVEN_WITHIN = 0.09
 
 _CURRENCY = re.compile(r"\(?(?:[A-Z]{0,2}\$|[€£¥₹₩])\(?")
 _OPENS_FIGURE = re.compile(r"[-–—−(+$€£¥]*\s?[\d.]?\d|[-–—−]+$|[$€£¥]$")
@@ -123,13 +124,15 @@ def _cells(row: list[Piece]) -> list[Piece]:
     if len(row) == 1:
         return row
     gaps = [(after.left - before.right) / max(before.size, after.size) for before, after in pairwise(row)]
-    stretched = _justified_gap(row, gaps)
+    stretched = _stretched(row, gaps)
     cells, last = row[:1], row[0].text
-    for piece, gap in zip(row[1:], gaps, strict=True):
+    for number, (piece, gap) in enumerate(zip(row[1:], gaps, strict=True)):
         text = piece.text.strip()
         if gap < _WORD_GAP:
             merge(cells[-1], piece, " " if piece.text[0] == " " and gap > 0.02 else "")
-        elif gap < max(_CELL_GAP, stretched, 1.4 * piece.fixed_pitch) and not _are_two_figures(last, text, gap):
+        elif number in stretched or (
+            gap < max(_CELL_GAP, 1.4 * piece.fixed_pitch) and not _are_two_figures(last, text, gap)
+        ):
             merge(cells[-1], piece)
         else:
             cells.append(piece)
@@ -137,14 +140,20 @@ def _cells(row: list[Piece]) -> list[Piece]:
     return cells
 
 
-def _justified_gap(row: list[Piece], gaps: list[float]) -> float:
-    """The width of the spaces in a line that was stretched to fill its column: single words, evenly apart."""
-    if len(gaps) < 3:
-        return 0
-    usual = sorted(gaps)[len(gaps) // 2]
-    even = [piece.text.strip() for piece, gap in zip(row[1:], gaps, strict=True) if abs(gap - usual) < 0.06]
-    words = sum(text[0].islower() and " " not in text for text in even)
-    return usual + 0.2 if usual < _WIDEST_JUSTIFIED and len(even) >= 3 and words >= 0.4 * len(even) else 0
+def _stretched(row: list[Piece], gaps: list[float]) -> set[int]:
+    """The gaps that are the spaces of a justified line: a run of equal ones between single words."""
+    found: set[int] = set()
+    start = 0
+    for end in range(1, len(gaps) + 1):
+        if end < len(gaps) and abs(gaps[end] - gaps[start]) < _EVEN_WITHIN:
+            continue
+        if end - start > 1 and gaps[start] < _WIDEST_JUSTIFIED:
+            words = [piece.text.strip() for piece in row[start : end + 1]]
+            small = {word for word in words if word[0].islower() and " " not in word}
+            if len(small) >= max(2, 0.3 * len(words)):  # the next column of text is drawn much later
+                found.update(at for at in range(start, end) if abs(row[at + 1].order - row[at].order) < 4)
+        start = end
+    return found
 
 
 def _are_two_figures(before: str, after: str, gap: float) -> bool:

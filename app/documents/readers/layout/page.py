@@ -1,5 +1,7 @@
 """What layout works on. Lengths are in points, from the top left corner of a page that is turned to be read."""
 
+from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -31,6 +33,11 @@ class Rule(NamedTuple):
     y: float
     left: float
     right: float
+
+
+def rules_between(rules: Sequence[Rule], top: float, bottom: float) -> Sequence[Rule]:
+    """Of rules that are in order from the top."""
+    return rules[bisect_left(rules, (top,)) : bisect_left(rules, (bottom,))]
 
 
 @dataclass
@@ -70,6 +77,7 @@ class Block:
     size: float = 0
     bold: bool = False
     italic: bool = False
+    underlined: bool = False
     centred: bool = False
     lines: int = 1
     runs_on: bool = False

@@ -9,7 +9,7 @@ from typing import Self
 from app.documents.readers.layout.figures import is_figure
 from app.documents.readers.layout.hyphens import SOFT_HYPHEN, unwrapped
 from app.documents.readers.layout.lines import BULLETS, merge
-from app.documents.readers.layout.page import Block, Line, Piece
+from app.documents.readers.layout.page import Block, Line, Piece, Rule, rules_between
 
 SENTENCE_END = re.compile(r"[.!?:;。！？：؟][\"'”’)）⁽⁾⁰¹²³⁴-⁹]*$")
 UNFINISHED = re.compile(
@@ -19,6 +19,7 @@ ENUMERATOR = re.compile(
     r"\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{1,5}|[IVX]{1,5})[.)]|\d{1,2}(?:\.\d{1,2})+\.?|\[\d{1,3}\]|[⁽⁾⁰¹²³⁴-⁹ᵃ-ᶻ]+|[*†‡]+|[-–o]"
 )
 _NUMBERED_TITLE = re.compile(r"(?:item|note|section|article|part|chapter) +[\dIVX]+\b", re.IGNORECASE)
+_MOST_STRETCHED_WORDS = 20
 _BULLET = re.compile(rf"[{BULLETS}]\s*|[-–\ufffd] ")
 
 
@@ -29,16 +30,21 @@ class Column:
     left: float
     right: float
     leading: float
+    rules: Sequence[Rule]
 
     @classmethod
-    def of(cls, lines: Sequence[Line]) -> Self:
+    def of(cls, lines: Sequence[Line], rules: Sequence[Rule]) -> Self:
         steps = sorted(
             (below.baseline - above.baseline) / below.size
             for above, below in pairwise(lines)
             if below.text[0].islower() and len(above.text) > 25 and len(above.cells) == 1
         )
         leading = min(max(steps[len(steps) // 2], 1.1), 2.6) if steps else 1.3
-        return cls(min([line.left for line in lines]), max([line.right for line in lines]), leading)
+        return cls(min([line.left for line in lines]), max([line.right for line in lines]), leading, rules)
+
+    def underlines(self, line: Line) -> bool:
+        under = rules_between(self.rules, line.baseline, line.baseline + 0.35 * line.size)
+        return any(abs(rule.left - line.left) + abs(rule.right - line.right) < line.size for rule in under)
 
     def centres(self, line: Line) -> bool:
         before, after = line.left - self.left, self.right - line.right
@@ -49,28 +55,33 @@ def without_stray_gaps(lines: Sequence[Line]) -> list[Line]:
     """A wide space in running text, after a full stop or in a stretched line, parts no cells."""
     closed = list(lines)
     for number, line in enumerate(lines):
-        if len(line.cells) > 1 and len(line.text) > 30:
-            near = (*closed[max(number - 1, 0) : number], *lines[number + 1 : number + 2])
-            beside = [
-                cell for each in near if abs(each.baseline - line.baseline) < 1.7 * line.size for cell in each.cells
-            ]
-            cells = line.cells[:1]
-            for cell in line.cells[1:]:
-                if _is_stray(cells[-1], cell, beside):
-                    merge(cells[-1], cell)
-                else:
-                    cells.append(cell)
-            closed[number] = Line(cells)
+        if not 1 < len(line.cells) < _MOST_STRETCHED_WORDS:
+            continue
+        near = (*closed[max(number - 1, 0) : number], *lines[number + 1 : number + 2])
+        beside = [each for each in near if abs(each.baseline - line.baseline) < 1.7 * line.size]
+        cells = line.cells[:1]
+        for cell in line.cells[1:]:
+            if _is_stray(cells[-1], cell, line, beside):
+                merge(cells[-1], cell)
+            else:
+                cells.append(cell)
+        closed[number] = Line(cells)
     return closed
 
 
-def _is_stray(before: Piece, after: Piece, beside: list[Piece]) -> bool:
+def _is_stray(before: Piece, after: Piece, line: Line, beside: list[Line]) -> bool:
     """A gap between columns goes on through the lines above and below."""
-    if after.left - before.right > 3 * after.size or is_figure(after.text) or ENUMERATOR.fullmatch(before.text):
+    if is_figure(after.text) or ENUMERATOR.fullmatch(before.text):
+        return False
+    cells = [cell for each in beside for cell in each.cells]
+    if any(abs(cell.left - after.left) < 1 for cell in cells):
         return False
     return any(
-        cell.left < before.right and after.left < cell.right and len(cell.text) > 45 for cell in beside[:20]
-    ) and not any(abs(cell.left - after.left) < 1 for cell in beside[:20])
+        (len(cell.text) > 45 and after.left - before.right < 3 * after.size)
+        or (abs(cell.left - line.left) < 1 and abs(cell.right - line.right) < 1)
+        for cell in cells
+        if cell.left < before.right and after.left < cell.right
+    )
 
 
 def paragraphs(lines: Sequence[Line], column: Column) -> Iterator[Block]:
@@ -122,7 +133,10 @@ def _edge(stack: list[Line], column: Column) -> float:
 def _continues(above: Line, line: Line, after_first: bool, edge: float, column: Column) -> bool:
     first = line.cells[0].text
     ended = bool(SENTENCE_END.search(above.text[-8:]))
-    full = is_full(above.right, edge, first, line.size) and above.right - above.left > 10 * above.size
+    full = (
+        is_full(above.right, edge, first, line.size)
+        and above.right - above.left > (5 if first[0].islower() else 10) * above.size
+    )
     if _BULLET.match(first) or first[0] in "☐☒☑" or (len(line.cells) > 1 and not first[0].islower()):
         return False
     if ENUMERATOR.fullmatch(first.partition(" ")[0]) and (ended or not full or _is_item(above, line)):
@@ -157,6 +171,7 @@ def _paragraph(lines: list[Line], column: Column) -> Block:
         size=lines[0].size,
         bold=all(line.bold for line in lines),
         italic=all(cell.italic > 0.85 for line in lines for cell in line.cells),
+        underlined=column.underlines(last),
         centred=column.centres(last),
         lines=len(lines),
         runs_on=last.right > column.right - max(6 * last.size, 0.15 * (column.right - column.left)),

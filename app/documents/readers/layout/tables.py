@@ -81,7 +81,7 @@ def _is_next_row(line: Line, row: Line, between: Sequence[Line], above: Line, nu
     is_apart = bool(between) or line.baseline - above.baseline > 2.2 * line.size
     if numeric and is_apart and _is_header(line, row):
         return False
-    if crossing or line.baseline - above.baseline > 3 * line.size:
+    if crossing or (between and numeric and not has_amount(line)) or line.baseline - above.baseline > 3 * line.size:
         return _lines_up(line, row) or (not numeric and has_amount(line) and len(line.cells) >= len(row.cells))
     return True
 

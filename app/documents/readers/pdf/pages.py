@@ -15,7 +15,7 @@ from app.documents.readers.pdf.annotations import annotations_of
 from app.documents.readers.pdf.drawings import Drawings, drawings_of, rules_of, turned
 from app.documents.readers.pdf.glyphs import SLANTED, Glyphs, glyphs_of
 from app.documents.readers.pdf.native import Floats
-from app.documents.readers.pdf.pieces import hidden, pieces_of, struck_out
+from app.documents.readers.pdf.pieces import bullets_of, hidden, pieces_of, struck_out
 from app.documents.readers.pdf.spelling import UNKNOWN, has_formulas, spelt
 
 MAX_PAGE_CHARS = 200_000
@@ -103,7 +103,7 @@ def _typed(
         page.turned = [pieces_of(glyphs[glyphs.quarter == other]) for other in others]
     if page.ocr:
         log.note_ocr(number)
-    page.pieces += list(added.pieces(page.pieces))
+    page.pieces += [*added.pieces(page.pieces), *bullets_of(turned(drawings.shapes, quarter), page.pieces)]
     for piece in page.pieces:
         piece.baseline -= top
     page.rules = [Rule(y - top, left, right) for y, left, right in rules]

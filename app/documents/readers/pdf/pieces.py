@@ -1,6 +1,8 @@
 """The glyphs that a reader sees, gathered into pieces of text."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,6 +13,8 @@ from app.documents.readers.pdf.native import Flags, Floats
 
 _CURRENCIES = [ord(sign) for sign in "$€£¥"]
 _MOST_BOXES = 2_000
+_MOST_BULLETS = 200
+_SPACED_OUT = re.compile(r" ?[A-ZÀ-Þ](?: [A-Za-zÀ-ÿ]){2,}")
 
 
 def pieces_of(glyphs: Glyphs) -> list[Piece]:
@@ -18,7 +22,9 @@ def pieces_of(glyphs: Glyphs) -> list[Piece]:
     left, right, size = glyphs.box[:, 0], glyphs.box[:, 2], glyphs.size
     gap = np.concatenate([[0], left[1:] - right[:-1]]) / size
     tracking = np.minimum(np.roll(gap, 1), np.roll(gap, -1)).clip(0)
-    spaced = glyphs.spaced | (gap - tracking > 0.13)
+    # From Hebrew to Myanmar, a box often holds only the letter's ink, and so leaves gaps within a word.
+    is_shaped = (glyphs.code >= 0x590) & (glyphs.code < 0x10A0)
+    spaced = glyphs.spaced | (gap - tracking > np.where(is_shaped | np.roll(is_shaped, 1), 0.3, 0.13))
     breaks = np.abs(np.diff(glyphs.baseline, prepend=np.inf)) > 0.08 * size
     if glyphs.quarter[0] == SLANTED:
         spaced = glyphs.spaced
@@ -35,7 +41,10 @@ def pieces_of(glyphs: Glyphs) -> list[Piece]:
     return list(
         map(
             Piece,
-            ["".join(spelling[start:end]) for start, end in zip(starts.tolist(), ends.tolist(), strict=True)],
+            [
+                _closed_up("".join(spelling[start:end]))
+                for start, end in zip(starts.tolist(), ends.tolist(), strict=True)
+            ],
             np.minimum.reduceat(left, starts).tolist(),
             np.maximum.reduceat(right, starts).tolist(),
             glyphs.baseline[middles].tolist(),
@@ -44,6 +53,27 @@ def pieces_of(glyphs: Glyphs) -> list[Piece]:
             *(np.add.reduceat(glyphs.style, starts) / (ends - starts)[:, None]).T.tolist(),
         )
     )
+
+
+def _closed_up(text: str) -> str:
+    return " " + text.replace(" ", "") if _SPACED_OUT.fullmatch(text) else text
+
+
+def bullets_of(shapes: Floats, pieces: list[Piece]) -> list[Piece]:
+    """A browser draws a list's bullets as small shapes."""
+    width, height = (shapes[:, 2:] - shapes[:, :2]).T
+    dots = shapes[(width > 2) & (width < 8) & (np.abs(width - height) < 0.3)][:_MOST_BULLETS]
+    if not len(dots) or not pieces:
+        return []
+    left, baseline, size = np.array([(piece.left, piece.baseline, piece.size) for piece in pieces]).T
+    led: dict[int, Piece] = {}
+    for start, top, end, bottom in dots.tolist():
+        is_level = np.abs(baseline - 0.3 * size - (top + bottom) / 2) < 0.25 * size
+        for number in np.flatnonzero(is_level & (end < left) & (left < end + 1.5 * size) & (end - start < size / 2))[
+            :1
+        ]:
+            led[number] = replace(pieces[number], text="•", left=start, right=end)
+    return list(led.values())
 
 
 def hidden(glyphs: Glyphs, drawings: Drawings, sheet: Floats) -> Flags:

@@ -19,6 +19,7 @@ _ACCENTS = dict(
         strict=True,
     )
 )
+_SYLLABIC = range(0x900, 0x10A0)
 _MOST_ACCENTS = 3_000  # on one page
 _VARIANTS = (range(0xFB00, 0xFB07), range(0x2F00, 0x2FD6), range(0x1D400, 0x1D800))  # ligatures, radicals, math
 # PDFium has one of the first two for a hyphen at the end of a line.
@@ -46,7 +47,7 @@ def spelt(glyphs: Glyphs) -> Glyphs:
     _respell(glyphs)
     is_backward = bool(glyphs.code.max() > 0x590 and RIGHT_TO_LEFT.search("".join(glyphs.text)))
     glyphs = glyphs.without(_put_on_accents(glyphs, is_backward))
-    return _as_drawn(glyphs) if is_backward else glyphs
+    return _as_drawn(glyphs) if is_backward else _with_whole_syllables(glyphs)
 
 
 def has_formulas(glyphs: Glyphs) -> bool:
@@ -106,11 +107,30 @@ def _put_on_accents(glyphs: Glyphs, is_backward: bool) -> Flags:
     return used
 
 
+def _with_whole_syllables(glyphs: Glyphs) -> Glyphs:
+    """In the scripts of India and South-East Asia, PDFium repeats some syllables and puts spaces between others."""
+    if not ((glyphs.code >= _SYLLABIC.start) & (glyphs.code < _SYLLABIC.stop)).any():
+        return glyphs
+    repeated = np.zeros(len(glyphs), bool)
+    for back in range(2, 9):
+        is_same = (glyphs.code[back:] == glyphs.code[:-back]) & (glyphs.code[back:] >= _SYLLABIC.start)
+        drift = (
+            np.abs(glyphs.box[back:, 0] - glyphs.box[:-back, 0])
+            + np.abs(glyphs.baseline[back:] - glyphs.baseline[:-back]) / 4
+        )
+        repeated[back:] |= is_same & (drift < 0.45 * glyphs.size[back:])
+    kept = glyphs.without(repeated)
+    is_close = np.abs(kept.box[1:, 0] - kept.box[:-1, 2]) < 0.22 * kept.size[1:]
+    kept.spaced[1:] &= ~(is_close & (kept.code[1:] >= _SYLLABIC.start) & (kept.code[1:] < _SYLLABIC.stop))
+    return kept
+
+
 def _as_drawn(glyphs: Glyphs) -> Glyphs:
     """From left to right along each line. PDFium turns some words round and not others, so its order is no guide."""
     downward = np.argsort(glyphs.baseline, kind="stable")
     line = np.empty(len(glyphs), int)
     line[downward] = np.cumsum(np.diff(glyphs.baseline[downward], prepend=0) > 0.2 * glyphs.size[downward])
-    drawn = glyphs[np.lexsort((glyphs.box[:, 0] + glyphs.box[:, 2], line, glyphs.quarter))]
-    drawn.spaced[1:] = drawn.box[1:, 0] - drawn.box[:-1, 2] > 0.13 * drawn.size[1:]
+    order = np.lexsort((glyphs.box[:, 0] + glyphs.box[:, 2], line, glyphs.quarter))
+    drawn, words = glyphs[order], np.cumsum(glyphs.spaced)[order]
+    drawn.spaced[1:] = (words[1:] != words[:-1]) & (drawn.box[1:, 0] - drawn.box[:-1, 2] > 0.1 * drawn.size[1:])
     return drawn
