@@ -7,6 +7,7 @@ import typst
 
 from app.documents.files import read_file
 from app.documents.readers.pdf import MAX_PAGES
+from app.documents.readers.pdf import read as read_pdf
 from app.domain.errors import TooLarge, UnreadableFile
 from tests.documents.pdfs import Sheet, annotation, lines, pdf, row, rule, spans, text
 
@@ -243,7 +244,7 @@ def test_any_arrangement_or_damage_gives_text_or_a_clear_refusal(seed, monkeypat
         for _ in range(chance.choice([0, 0, 8])):
             data[chance.randrange(len(data))] = chance.randrange(256)
         try:
-            content = read_file("a.pdf", bytes(data))
+            content = read_pdf(bytes(data))  # read_file would report a crash as damage
         except UnreadableFile:
             continue
         read_whole += 1

@@ -54,7 +54,7 @@ def shown(runs: Iterable[Run], omissions: Omissions) -> str:
     live = []
     for text, look in runs:
         if not (look.is_hidden or look.is_struck):
-            live.append((look.rise, look.is_mark, _in_font(text, look.font)))
+            live.append((look.rise, look.is_mark, in_font(text, look.font)))
         elif text.strip():
             omissions.add(f"{'hidden' if look.is_hidden else 'struck-out'} text was left out")
     text = ""
@@ -70,7 +70,7 @@ def shown(runs: Iterable[Run], omissions: Omissions) -> str:
 
 def is_plain(look: Look) -> bool:
     """Whether text in this look reads as it is written."""
-    return look == Look(font=look.font) and _in_font("a", look.font) == "a"
+    return look == Look(font=look.font) and in_font("a", look.font) == "a"
 
 
 def picture_sign(font: str, code: int) -> str:
@@ -78,7 +78,7 @@ def picture_sign(font: str, code: int) -> str:
     return (_WINGDINGS_2 if font.rstrip().endswith("2") else _WINGDINGS).get(code & 0xFF, "•")
 
 
-def _in_font(text: str, font: str) -> str:
+def in_font(text: str, font: str) -> str:
     if _PICTURE_FONT.search(font):
         return re.sub("[!-\xff\uf021-\uf0ff]", lambda sign: picture_sign(font, ord(sign[0])), text)
     if font.lower() in ("symbol", "symbol mt", "symbolmt"):

@@ -7,15 +7,15 @@ from itertools import accumulate, groupby, pairwise
 from app.documents.content import Content, code, heading, joined, paragraph, table
 from app.documents.readers.layout.columns import regions
 from app.documents.readers.layout.direction import reads_right_to_left
+from app.documents.readers.layout.figures import UNIT
 from app.documents.readers.layout.fractions import with_fractions
-from app.documents.readers.layout.grid import table_blocks
 from app.documents.readers.layout.headings import mark_headings
 from app.documents.readers.layout.hyphens import Spelling, ending
 from app.documents.readers.layout.lines import lines_of
 from app.documents.readers.layout.margins import Trimmed, without_margins
 from app.documents.readers.layout.page import Block, Line, Page, Rule
 from app.documents.readers.layout.prose import ENUMERATOR, SENTENCE_END, Column, listing, paragraphs, without_stray_gaps
-from app.documents.readers.layout.tables import find_tables
+from app.documents.readers.layout.tables import find_tables, table_blocks
 
 OCR_MARK = "[OCR]"
 
@@ -117,12 +117,17 @@ def _breaks_off(last: Block, first: Block) -> bool:
 
 
 def _carry_over(sheet: _Sheet, following: _Sheet) -> None:
-    """A paragraph goes on past the notes and margins between its halves, and a table keeps its header."""
-    first = next((block for block in following.blocks if block.kind != "aside"), None)
-    if not first or not (last := _last_before(first, sheet.blocks)):
+    """A paragraph goes on past the notes and margins between its halves, and a table keeps its header and unit."""
+    body = [block for block in following.blocks if block.kind != "aside"]
+    if not body or not (last := _last_before(first := body[0], sheet.blocks)):
         return
-    if last.kind == first.kind == "table" and not first.header and len(last.header) == len(first.rows[0]):
-        first.header = last.header
+    rest = body[1] if first.kind == "paragraph" and len(first.text) < 60 and len(body) > 1 else first  # past a label
+    if last.kind == rest.kind == "table" and not rest.header and len(last.header) == len(rest.rows[0]):
+        rest.header = last.header
+        above = sheet.blocks[: sheet.blocks.index(last)][-3:]
+        units = [Block("aside", each.text) for each in above if len(each.text) < 100 and UNIT.search(each.text)]
+        at = following.blocks.index(rest)
+        following.blocks[at:at] = units[-1:]
     elif sheet.ocr == following.ocr and _breaks_off(last, first):
         sheet.blocks.sort(key=lambda block: block is last)
         following.blocks.sort(key=lambda block: block is not first)

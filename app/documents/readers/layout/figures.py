@@ -11,7 +11,7 @@ _FIGURE = re.compile(
     rf"[ )]*(?:[%x×¢€]|bps?|pts?|pp|[kKmMB]|bn|[mb]illion)?[ )]*(?:\(\w\))?{_MARKS}"
 )
 _YEAR = re.compile(rf"(?:FY ?)?(?:19|20)\d\d(?: ?\(\w\))?{_MARKS}")
-UNIT = re.compile(r"\b(?:thousands?|millions?|billions?|lakhs?|crores?)\b|(?<![\d,.])000s?\b", re.IGNORECASE)
+UNIT = re.compile(r"(?<!\d )\b(?:thousands?|millions?|billions?|lakhs?|crores?)\b|(?<![\d,.])000s?\b", re.IGNORECASE)
 _LOOSE_SIGN = re.compile(r"(?<=[$€£¥(]) (?=[\d(.—–-])|(?<=[\d)]) (?=[)%])")
 
 

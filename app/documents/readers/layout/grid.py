@@ -1,17 +1,15 @@
 """A table's lines as rows and columns."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise, takewhile
+from itertools import pairwise
 from typing import NamedTuple, Self
 
-from app.documents.readers.layout.figures import UNIT, has_amount, is_figure, is_year, tidied
-from app.documents.readers.layout.hyphens import unwrapped
-from app.documents.readers.layout.page import Block, Line, Piece, Rule, rules_between
+from app.documents.readers.layout.figures import has_amount, is_figure, is_year
+from app.documents.readers.layout.page import Line, Piece, Rule, rules_between
 from app.documents.readers.layout.prose import UNFINISHED, is_full
 
-_MOST_HEADER_LINES = 9
 _MOST_COLUMNS = 100
 
 
@@ -24,7 +22,7 @@ class _Band:
     lines: set[int] = field(default_factory=set)
 
 
-class _Columns:
+class Columns:
     def __init__(self, header: Sequence[Line], body: Sequence[Line]) -> None:
         self.bands: list[_Band] = []
         # The fullest rows go first, so that a cell which spans columns is seen to, and does not make them one.
@@ -79,99 +77,6 @@ class _Columns:
             before.right, before.lines = after.right, before.lines | after.lines
 
 
-def table_blocks(lines: Sequence[Line], rules: Sequence[Rule]) -> Iterator[Block]:
-    """The table, after any words that head all of its figures, such as "Year ended June 30"."""
-    units = [line for line in takewhile(lambda line: not has_amount(line), lines[:-1]) if _is_unit(line)]
-    lines = [line for line in lines if line not in units]
-    depth = _header_depth(lines)
-    columns = _Columns(lines[:depth], lines[depth:])
-    captions, header = _header(lines[:depth], columns, rules)
-    yield from (Block("aside", caption) for caption in [*captions, *(line.text for line in units)])
-    rows = [
-        [tidied(unwrapped([cell.text for cell in cells])) for cells in row]
-        for row in _rows(lines[depth:], columns, rules)
-    ]
-    yield Block("table", size=lines[-1].size, header=header, rows=rows)
-
-
-def _is_unit(line: Line) -> bool:
-    return len(line.cells) == 1 and line.text[0] == "(" and line.text[-1] == ")" and bool(UNIT.search(line.text))
-
-
-def _header_depth(lines: Sequence[Line]) -> int:
-    """How many lines head the figures. A table of words has none set apart: its first row is its header."""
-    first = next((number for number, line in enumerate(lines[: _MOST_HEADER_LINES + 4]) if has_amount(line)), 0)
-    if not first:
-        return 0
-    margin = min([line.left for line in lines])
-    values = lines[first].cells[min(1, len(lines[first].cells) - 1)].left
-    depth, has_label = 0, False
-    for number, line in enumerate(lines[:first]):
-        is_labelled = line.left < min(margin + 4 * line.size, values - line.size)
-        if is_labelled and len(line.cells) == 1:
-            continue
-        is_in_first_row = number and lines[first].cells[0].order < line.cells[0].order < lines[first].cells[-1].order
-        if is_in_first_row or (is_labelled and has_label and not _goes_on_heading(line, lines[number - 1])):
-            break
-        depth, has_label = number + 1, has_label or is_labelled
-    return depth
-
-
-def _goes_on_heading(line: Line, above: Line) -> bool:
-    is_dated = any(is_year(cell.text[-4:]) for cell in line.cells[1:]) and not is_year(above.text[-4:])
-    return is_dated or (line.bold and above.bold) or line.text[0].islower() or line.text[0] == "("
-
-
-def _header(lines: Sequence[Line], columns: _Columns, rules: Sequence[Rule]) -> tuple[list[str], list[str]]:
-    """Each column's name in full, with the words of every cell that spans it."""
-    captions: list[str] = []
-    names: list[list[str]] = [[] for _ in columns.bands]
-    for line in reversed(lines):
-        spans = _spans(line, [" ".join(name) for name in names], columns, rules)
-        for cell, span in zip(line.cells, spans, strict=True):
-            if len(span) >= max(len(names) - 1, 2) and all(names[number] for number in span[1:]):
-                captions.insert(0, cell.text)
-                continue
-            for number in span:
-                names[number].insert(0, cell.text)
-    return [unwrapped(captions)] if captions else [], [unwrapped(name) for name in names] if any(names) else []
-
-
-def _spans(line: Line, below: list[str], columns: _Columns, rules: Sequence[Rule]) -> list[Sequence[int]]:
-    """The columns that each cell of a header's line stands over."""
-    spans: list[Sequence[int]] = []
-    for cell in line.cells:
-        under = columns.under(cell.left + cell.size / 2, cell.right - cell.size / 2)
-        is_label = cell.left < columns.bands[0].right and cell.left < columns.bands[0].left + 4 * cell.size
-        is_span = len(under) > 1 and not is_label and (any(below) or len(line.cells) == 1)
-        spans.append(
-            _underlined(cell, line, columns, rules)
-            or (under if is_span else [0 if is_label else columns.nearest(cell)])
-        )
-    # Names that repeat, and bare years, need the words above them to tell them apart.
-    vague = [n for n, name in enumerate(below) if n and name and (is_year(name[-4:]) or below.count(name) > 1)]
-    heads = [number for number, span in enumerate(spans) if span[0] in vague]
-    if heads and not set(vague) <= {number for span in spans for number in span} and len(vague) % len(heads) == 0:
-        width = len(vague) // len(heads)
-        groups = [vague[start : start + width] for start in range(0, len(vague), width)]
-        fits = all(set(spans[head]) <= set(group) for head, group in zip(heads, groups, strict=True))
-        is_distinct = all(len({below[number] for number in group}) == width for group in groups)
-        is_distinct &= len({line.cells[head].text for head in heads}) == len(heads)
-        if fits and is_distinct and not any(_underlined(line.cells[head], line, columns, rules) for head in heads):
-            for head, group in zip(heads, groups, strict=True):
-                spans[head] = group
-    return spans
-
-
-def _underlined(cell: Piece, line: Line, columns: _Columns, rules: Sequence[Rule]) -> list[int]:
-    """The columns along the rule that this cell has to itself."""
-    for rule in rules_between(rules, cell.baseline, cell.baseline + cell.size):
-        if [other for other in line.cells if rule.left < other.middle < rule.right] == [cell]:
-            along = [n for n, band in enumerate(columns.bands) if rule.left < (band.left + band.right) / 2 < rule.right]
-            return along if 0 not in along else []
-    return []
-
-
 class _Row:
     """For each column, the lines of its cell."""
 
@@ -195,18 +100,30 @@ class _Seam(NamedTuple):
     is_ruled: bool
 
     @classmethod
-    def between(cls, above: Line, line: Line, rules: Sequence[Rule]) -> Self:
-        found, first = (
-            rules_between(rules, above.baseline + 0.15 * above.size, line.baseline - 0.6 * line.size),
-            line.cells[0],
+    def between(cls, above: Line, line: Line, rules: Sequence[Rule], width: float) -> Self:
+        """A mere underline does not count: it is no longer than its words."""
+        first = line.cells[0]
+        is_ruled = any(
+            rule.right - rule.left > max(0.6 * width, above.cells[0].right - above.left + line.size)
+            or (
+                rule.y > above.baseline + 0.15 * above.size
+                and rule.left < first.left + 1
+                and rule.right > first.right + line.size
+            )
+            for rule in rules_between(rules, above.baseline - 0.3 * above.size, line.baseline - 0.3 * line.size)
         )
-        is_ruled = any(rule.left < first.left + 1 and rule.right > first.right + line.size for rule in found)
         return cls((line.baseline - above.baseline) / line.size, is_ruled)
 
 
-def _rows(lines: Sequence[Line], columns: _Columns, rules: Sequence[Rule]) -> list[list[list[Piece]]]:
+def rows_of(lines: Sequence[Line], columns: Columns, rules: Sequence[Rule]) -> list[list[list[Piece]]]:
     by_rows = any(a.cells[-1].order < b.cells[0].order for a, b in pairwise(lines) if len(a.cells) > 1)
-    seams = [_Seam.between(above, line, rules) for above, line in pairwise([lines[0], *lines])]
+    left, right = columns.bands[0].left, columns.bands[-1].right
+    rules = [
+        rule
+        for rule in rules_between(rules, lines[0].baseline, lines[-1].baseline)
+        if left < rule.right and rule.left < right
+    ]
+    seams = [_Seam.between(above, line, rules, right - left) for above, line in pairwise([lines[0], *lines])]
     # Between two lines of figures there is surely the edge of a row. What looks tighter than all of those is none.
     edges = [seam for seam, pair in zip(seams[1:], pairwise(lines), strict=True) if all(map(has_amount, pair))]
     tight = 0.88 * min([seam.step for seam in edges]) if len(edges) > 1 else 0
@@ -236,12 +153,13 @@ def _repeat_merged(rows: list[list[list[Piece]]], first: _Band, rules: Sequence[
         else:
             spans.append([row])
     for span in spans:
-        labels = [row[0] for row in span if row[0]]
-        for row in span if len(labels) == 1 else []:
-            row[0] = labels[0]
+        label = [piece for row in span for piece in row[0]]
+        if all(below.order == above.order + 1 for above, below in pairwise(label)):
+            for row in span:
+                row[0] = label
 
 
-def _continues(row: _Row, placed: list[tuple[int, Piece]], step: float, columns: _Columns, is_within: bool) -> bool:
+def _continues(row: _Row, placed: list[tuple[int, Piece]], step: float, columns: Columns, is_within: bool) -> bool:
     """Whether a line holds the rest of a row's wrapped cells. `step` is its distance from the line above, in ems."""
     figures = {number for number, cell in placed if number and is_figure(cell.text) and not is_year(cell.text)}
     if figures & row.figures:
@@ -261,7 +179,7 @@ def _continues(row: _Row, placed: list[tuple[int, Piece]], step: float, columns:
     return _goes_on(row.cells[0], first, columns, is_label_only)
 
 
-def _goes_on(label: list[Piece], rest: Piece, columns: _Columns, is_label_only: bool) -> bool:
+def _goes_on(label: list[Piece], rest: Piece, columns: Columns, is_label_only: bool) -> bool:
     last = label[-1]
     if last.text[-1] == ":" or rest.left < label[0].left - rest.size:
         return False
@@ -273,7 +191,7 @@ def _goes_on(label: list[Piece], rest: Piece, columns: _Columns, is_label_only: 
     return is_label_only and is_alike and len(last.text) > 30 and _is_cut(label, rest, columns, 0)
 
 
-def _is_cut(cell: list[Piece], rest: Piece, columns: _Columns, number: int) -> bool:
+def _is_cut(cell: list[Piece], rest: Piece, columns: Columns, number: int) -> bool:
     bands = columns.bands
     edge = bands[number + 1].left - 2 * rest.size if number + 1 < len(bands) else bands[number].right
     return bool(cell) and " " in cell[-1].text and is_full(cell[-1].right, edge, rest.text, rest.size)

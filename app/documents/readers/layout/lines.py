@@ -130,6 +130,8 @@ def _cells(row: list[Piece]) -> list[Piece]:
         text = piece.text.strip()
         if gap < _WORD_GAP:
             merge(cells[-1], piece, " " if piece.text[0] == " " and gap > 0.02 else "")
+        elif abs(piece.order - row[number].order) > 8 and min(len(text), len(last)) > 20:
+            cells.append(piece)  # the next column, however narrow the gutter
         elif number in stretched or (
             gap < max(_CELL_GAP, 1.4 * piece.fixed_pitch) and not _are_two_figures(last, text, gap)
         ):

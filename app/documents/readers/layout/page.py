@@ -68,7 +68,7 @@ class Line:
         self.bold = min([cell.bold for cell in cells]) > 0.85
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Block:
     """A paragraph, a list item, a table or a listing. An aside is a running header or a comment."""
 

@@ -16,11 +16,11 @@ UNFINISHED = re.compile(
     rf"(?:[,&/{SOFT_HYPHEN}]|\w-|\b(?:an?|(?i:of|and|or|to|the|for|from|in|on|by|with|at|as|per|before|under)))$"
 )
 ENUMERATOR = re.compile(
-    r"\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{1,5}|[IVX]{1,5})[.)]|\d{1,2}(?:\.\d{1,2})+\.?|\[\d{1,3}\]|[⁽⁾⁰¹²³⁴-⁹ᵃ-ᶻ]+|[*†‡]+|[-–o]"
+    r"\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{1,5}|[IVX]{1,5})[.)]|\d{1,2}(?:\.\d{1,2})+\.?|\[\d{1,3}\]|[⁽⁾⁰¹²³⁴-⁹ᵃ-ᶻ]+|[*†‡]+|[-–−o]"
 )
 _NUMBERED_TITLE = re.compile(r"(?:item|note|section|article|part|chapter) +[\dIVX]+\b", re.IGNORECASE)
 _MOST_STRETCHED_WORDS = 20
-_BULLET = re.compile(rf"[{BULLETS}]\s*|[-–\ufffd] ")
+_BULLET = re.compile(rf"[{BULLETS}]\s*|[-–−\ufffd] (?![\d$€£])")
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,14 @@
-"""Which lines of a column make a table."""
+"""Which lines of a column make a table, and the table that they make."""
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
-from app.documents.readers.layout.figures import has_amount, is_figure
-from app.documents.readers.layout.page import Line
+from app.documents.readers.layout.figures import UNIT, has_amount, is_figure, tidied
+from app.documents.readers.layout.grid import Columns, rows_of
+from app.documents.readers.layout.header import header_depth, header_of
+from app.documents.readers.layout.hyphens import unwrapped
+from app.documents.readers.layout.page import Block, Line, Rule
 from app.documents.readers.layout.prose import ENUMERATOR, Column
 
 _MOST_LABELS = 6  # lines with no figures between two rows
@@ -28,6 +32,25 @@ def find_tables(lines: Sequence[Line], column: Column) -> Iterator[tuple[int, in
             at = taken = end
         else:
             at += 1
+
+
+def table_blocks(lines: Sequence[Line], rules: Sequence[Rule]) -> Iterator[Block]:
+    """The table, after any words that head all of its figures, such as "Year ended June 30"."""
+    units = [line for line in takewhile(lambda line: not has_amount(line), lines[:-1]) if _is_unit(line)]
+    lines = [line for line in lines if line not in units]
+    depth = header_depth(lines)
+    columns = Columns(lines[:depth], lines[depth:])
+    captions, header = header_of(lines[:depth], columns, rules)
+    yield from (Block("aside", caption) for caption in [*captions, *(line.text for line in units)])
+    rows = [
+        [tidied(unwrapped([cell.text for cell in cells])) for cells in row]
+        for row in rows_of(lines[depth:], columns, rules)
+    ]
+    yield Block("table", size=lines[-1].size, header=header, rows=rows)
+
+
+def _is_unit(line: Line) -> bool:
+    return len(line.cells) == 1 and line.text[0] == "(" and line.text[-1] == ")" and bool(UNIT.search(line.text))
 
 
 def _is_row(line: Line) -> bool:

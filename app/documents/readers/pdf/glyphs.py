@@ -65,6 +65,8 @@ def glyphs_of(layer: pdfium.PdfTextPage) -> Glyphs | None:
     # A font with no map may use a tab's or a line end's code for a letter.
     controls = np.flatnonzero(codes < 0x20)
     is_inked[controls] |= np.array(native.each(native.character_is_unmapped, layer.raw, controls.tolist())) > 0
+    spaces |= (codes == 0x0A) & (np.roll(codes, 1) != 0x0D)  # PDFium ends a line with both; one alone is a drawn space
+    spaces &= ~is_inked
     inked = np.flatnonzero(is_inked)
     if not len(inked):
         return None

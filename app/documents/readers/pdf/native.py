@@ -47,18 +47,18 @@ def each(function: Callable[..., Any], owner: Any, indexes: Iterable[int]) -> li
 
 def structs(function: Callable[..., int], layer: Any, indexes: list[int], width: int) -> Floats:
     """For each character, the struct of `width` floats that the function fills."""
-    found = (ctypes.c_float * width * len(indexes))()
+    found = (ctypes.c_float * (width * len(indexes)))()
     places = map(ctypes.byref, repeat(found), range(0, ctypes.sizeof(found), 4 * width))
     list(map(function, repeat(ctypes.cast(layer, _POINTER)), indexes, places))
-    return _finite(np.frombuffer(found, np.float32).reshape(-1, width))
+    return _finite(np.frombuffer(bytes(found), np.float32).reshape(-1, width))
 
 
 def outlines(layer: Any, indexes: list[int]) -> Floats:
     """The box round each character's ink: its least x and y, and its greatest."""
-    found = (ctypes.c_double * 4 * len(indexes))()
+    found = (ctypes.c_double * (4 * len(indexes)))()
     places = (map(ctypes.byref, repeat(found), range(8 * at, ctypes.sizeof(found), 32)) for at in (0, 2, 1, 3))
     list(map(character_outline, repeat(ctypes.cast(layer, _POINTER)), indexes, *places))
-    return _finite(np.frombuffer(found).reshape(-1, 4))
+    return _finite(np.frombuffer(bytes(found)).reshape(-1, 4))
 
 
 def outputs(function: Callable[..., int], objects: list[int], width: int, kind: type[np.generic]) -> Floats:

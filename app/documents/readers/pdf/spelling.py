@@ -9,6 +9,7 @@ import numpy as np
 from app.documents.readers.layout.direction import RIGHT_TO_LEFT
 from app.documents.readers.pdf.glyphs import Glyphs
 from app.documents.readers.pdf.native import Flags
+from app.documents.readers.runs import in_font
 
 UNKNOWN = "\ufffd"
 
@@ -26,20 +27,8 @@ _VARIANTS = (range(0xFB00, 0xFB07), range(0x2F00, 0x2FD6), range(0x1D400, 0x1D80
 _RESPELT = {0x02: "-", 0xFFFE: "-"} | {code: unicodedata.normalize("NFKC", chr(code)) for code in chain(*_VARIANTS)}
 _TEX_CODES = dict(zip([*range(0x0B, 0x10), *range(0x1B, 0x20)], ["ff", "fi", "fl", "ffi", "ffl"] * 2, strict=True))
 _LARGE_SIGN_FONT = re.compile(r"CMEX|MTEX|MathExt|[tp]xex")
-_PICTURE_FONT = re.compile(r"[wW](?:ing|eb)dings|Dingbats|Awesome|Icons")
-_WINGDINGS = {
-    0x6F: "☐",
-    0x70: "☐",
-    0x71: "☐",
-    0x72: "☐",
-    0xA8: "☐",
-    0x78: "☒",
-    0xFD: "☒",
-    0xFE: "☑",
-    0xFC: "✓",
-    0xFB: "✗",
-}
-_WINGDINGS_2 = {0xA3: "☐", 0x52: "☑", 0x53: "☒", 0x54: "☒", 0x50: "✓", 0x4F: "✗"}
+_SIGN_FONT = re.compile(r"(?:ing|eb)dings|^Symbol(?:MT)?$", re.IGNORECASE)
+_ICON_FONT = re.compile(r"Dingbats|Awesome|Icons|OpenSymbol")
 
 
 def spelt(glyphs: Glyphs) -> Glyphs:
@@ -66,11 +55,15 @@ def _respell(glyphs: Glyphs) -> None:
         is_meaningless = unicodedata.category(chr(code[at])) in ("Cc", "Co", "Cs")
         if text[at] == chr(code[at]):
             text[at] = _RESPELT.get(code[at], UNKNOWN if is_meaningless else text[at])
-    for font in filter(_PICTURE_FONT.search, set(glyphs.font)):
-        known = _WINGDINGS_2 if font.rstrip().endswith("2") else _WINGDINGS
-        for at in np.flatnonzero((glyphs.font == font) & ((code < 0x100) | (text == UNKNOWN))).tolist():
-            text[at] = known.get(code[at] & 0xFF, "•")
     text[(code == 0xF0B7) | (code == 0xF0A7)] = "•"
+    for font in set(glyphs.font):
+        if _ICON_FONT.search(font):
+            text[(glyphs.font == font) & (text == UNKNOWN)] = "•"
+        elif _SIGN_FONT.search(font):
+            # These draw signs at the codes of letters, which a file gives as they are or moved up to U+F000.
+            is_letter = (code > 0x40) & (code < 0x7B) & ~glyphs.unmapped if font.startswith("Symbol") else code < 0x100
+            raw = (glyphs.font == font) & ((is_letter & (code > 0x20)) | (code >> 8 == 0xF0))
+            text[raw] = [in_font(chr(each), font) for each in code[raw].tolist()]
 
 
 def _reads_as_words(text: str) -> bool:
