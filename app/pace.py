@@ -20,6 +20,7 @@ LONGEST_HOLD_SECONDS = 60  # a run that has to wait longer should give up its wo
 FIRST_GAP_SECONDS = 0.1
 LONGEST_GAP_SECONDS = 10
 GAP_AFTER_AN_ANSWER = 0.89  # against doubling at a refusal, this settles at six answers for each
+BARE_REPLIES_TO_FORGET = 4  # a quota; some kinds of reply never tell of it
 LOOK_AGAIN_SECONDS = 0.5  # other workers change the state too
 
 _SECONDS_IN = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86_400}
@@ -76,6 +77,7 @@ class PaceState(BaseModel):
     tokens: Quota = Quota()
     requests: Quota = Quota()
     corrected_at: float = 0
+    bare_replies: int = 0  # in a row, with no headers about limits
     not_before: float = 0
     gap: float = 0  # between calls: what is learned from refusals alone
     refused_at: float = 0
@@ -120,7 +122,10 @@ class PaceState(BaseModel):
             self.not_before = max(self.not_before, self.at + seconds)
 
     def _correct(self, turn: Turn, headers: Mapping[str, str]) -> None:
-        if turn.at >= self.corrected_at and any(name.startswith("x-ratelimit-") for name in headers):
+        self.bare_replies = 0 if any(name.startswith("x-ratelimit-") for name in headers) else self.bare_replies + 1
+        if self.bare_replies >= BARE_REPLIES_TO_FORGET:
+            self.tokens.size = self.requests.size = None
+        elif not self.bare_replies and turn.at >= self.corrected_at:
             self.corrected_at = turn.at
             self.tokens.correct(turn.tokens, headers, "tokens")
             self.requests.correct(turn.requests, headers, "requests")

@@ -111,3 +111,13 @@ def test_a_limit_that_no_header_tells_of_is_found_from_refusals():
             state.note_refusal(turn, {}, None)
     assert answered > 540
     assert refused < answered / 4
+
+
+def test_a_quota_that_replies_no_longer_tell_of_is_forgotten():
+    state = PaceState()
+    turn = state.ask(0, 1000, 0)
+    state.note_answer(turn, limits(6000, 0))
+    for _ in range(4):
+        assert not isinstance(state.ask(0, 1000, 0), Turn)
+        state.note_answer(turn, {})
+    assert isinstance(state.ask(0, 1000, 0), Turn)

@@ -1,4 +1,4 @@
-"""Runs with streams attached, while workers, the API, Redis and PostgreSQL are killed, frozen and restarted."""
+"""Runs with streams attached, while processes are killed, frozen and restarted, and services fail or limit calls."""
 
 from evals.chaos.command import main
 

@@ -23,18 +23,20 @@ def main(
     gap: Annotated[float, typer.Option(min=0, help="Seconds from one fault to the next.")] = 6,
     workers: Annotated[int, typer.Option(min=1)] = 3,
     time_scale: Annotated[float, typer.Option(min=0, help="A factor on the stand-in's latencies.")] = 1,
-    server: Annotated[str | None, typer.Option(help="Another metered server, already running on loopback.")] = None,
+    server: Annotated[
+        str | None, typer.Option(help="Another metered server on loopback. It is dealt no faults.")
+    ] = None,
     logs: Annotated[Path | None, typer.Option(file_okay=False, help="Keep the processes' logs here.")] = None,
 ) -> None:
     """Fail unless every run ends with the report and the events of an undisturbed one, at no needless cost."""
     with ExitStack() as stack:
-        metered: Metered = (
-            OtherServer(server) if server else OwnServer(stack.enter_context(StandIn(time_scale=time_scale)))
-        )
+        standin = None if server else stack.enter_context(StandIn(time_scale=time_scale))
+        metered: Metered = OwnServer(standin) if standin else OtherServer(str(server))
+        faults = deal(seed, rounds, with_services=standin is not None)
         stage = deployment, _, _ = stack.enter_context(production(metered.environment))
         if logs:
             stack.callback(shutil.copytree, deployment.folder, logs, dirs_exist_ok=True)
-        trial = hold_trial(stage, metered, deal(seed, rounds), runs=runs, gap=gap, workers=workers)
+        trial = hold_trial(stage, metered, faults, runs=runs, gap=gap, workers=workers, standin=standin)
     # Our own meter keeps the monotonic clock, and another counts from its reset.
     origin = trial.began if server else time.time() - time.monotonic()
     show(trial)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from evals.chaos.faults import Blow
 from evals.chaos.story import MARK
-from evals.chaos.tenures import Line
+from evals.chaos.worker_logs import Line
 from evals.workload.calls import Timed
 
 # A run reaches a stage only when every call of the stages before is in a checkpoint.
@@ -33,11 +33,12 @@ def surplus(calls: Sequence[Timed], control: Sequence[Timed], runs: int) -> list
 
 
 def needless(calls: Sequence[Timed], blows: Sequence[Blow], origin: float) -> Iterator[Timed]:
-    """The calls that were made again although no worker fell in between, or although their run had moved on.
+    """The calls that were made again although nothing stopped their step, or although their run had moved on.
 
     A prompt with no mark is counted only in the surplus. `origin` is the meter's zero, in Unix time.
     """
     falls = [blow.start - origin for blow in blows if blow.fault.target == "worker"]
+    outages = [(blow.start - origin, blow.end - origin) for blow in blows if blow.fault.target == "search"]
     by_run: dict[str, list[Timed]] = defaultdict(list)
     for call in calls:
         if mark := MARK.search(json.dumps(call.request)):
@@ -47,6 +48,8 @@ def needless(calls: Sequence[Timed], blows: Sequence[Blow], origin: float) -> It
             if first := next((call for call in reversed(run[:place]) if call.request == again.request), None):
                 # A request can reach the meter a moment after its worker fell.
                 fell = any(first.start - 1 <= fall <= again.start for fall in falls)
+                # A round's searches are one step, so one that an outage stops repeats those that got through.
+                fell |= again.step == "search" and any(start - 1 <= first.start <= end + 1 for start, end in outages)
                 moved_on = any(_STAGES.get(call.step, 0) > _STAGES.get(again.step, math.inf) for call in run[:place])
                 if moved_on or not fell:
                     yield again

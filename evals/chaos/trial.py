@@ -2,19 +2,21 @@
 
 import asyncio
 import time
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from evals.chaos.caller import Caller
 from evals.chaos.faults import Blow, Fault, Saboteur
 from evals.chaos.story import Story
-from evals.chaos.tenures import Line, starts
+from evals.chaos.worker_logs import Line, starts
 from evals.datasets import fail
 from evals.harness import Deployment, Postgres, Redis
+from evals.standin import StandIn
 from evals.workload.calls import Timed
 from evals.workload.stage import Metered
 
-PATIENCE_SECONDS = 120  # with no event on any stream; then the runs that are left count as hung
+HUNG_AFTER_SECONDS = 120  # with no event on any stream; then the runs that are left count as hung
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Trial:
     starts: list[Line]
     workers: int
     stored_threads: int
+    refusals: Counter[int | None]  # by status
     dead: list[str]  # the processes that are not running at the end
 
 
@@ -39,14 +42,16 @@ def hold_trial(
     runs: int,
     gap: float,
     workers: int,
+    standin: StandIn | None = None,
 ) -> Trial:
+    """Faults of the model and of search need the `standin` behind `metered`."""
     deployment, postgres, redis = stage
     api = deployment.start(workers)
     metered.reset()
     control, control_calls = _undisturbed(api.url), metered.calls()
     metered.reset()
     began, stories = time.time(), [Story(number) for number in range(1, runs + 1)]
-    saboteur = Saboteur(deployment.workers, api, redis, postgres)
+    saboteur = Saboteur(deployment.workers, api, redis, postgres, standin)
     blows = asyncio.run(_under_faults(api.url, stories, saboteur, faults, gap))
     return Trial(
         control=control,
@@ -58,6 +63,7 @@ def hold_trial(
         starts=[line for worker in deployment.workers for line in starts(worker)],
         workers=workers,
         stored_threads=asyncio.run(_count_threads(api.url)),
+        refusals=Counter(call.status for call in standin.meter.calls() if call.status != 200) if standin else Counter(),
         dead=[process.log.stem for process in deployment.processes if not process.running],
     )
 
@@ -86,7 +92,7 @@ async def _play(url: str, stories: list[Story], pause: float) -> None:
         await asyncio.sleep(pause)
     heard = -1
     while heard < (heard := sum(len(story.events) for story in stories)):
-        done, _ = await asyncio.wait(playing, timeout=PATIENCE_SECONDS)
+        done, _ = await asyncio.wait(playing, timeout=HUNG_AFTER_SECONDS)
     for task in done:
         task.result()
 
@@ -94,7 +100,7 @@ async def _play(url: str, stories: list[Story], pause: float) -> None:
 async def _count_threads(url: str) -> int:
     count = 0
     place: dict[str, str] = {}
-    async with Caller(url) as caller, asyncio.timeout(PATIENCE_SECONDS):
+    async with Caller(url) as caller, asyncio.timeout(HUNG_AFTER_SECONDS):
         while True:
             page = (await caller.call("GET", "/threads", params=place)).json()
             count += len(page["threads"])

@@ -49,6 +49,10 @@ def _show_runs(trial: Trial) -> None:
     print(f"Hit in flight        {len(hit)}, of which {len(on_workers)} by a fault of their own worker")
     events, resumptions = sum(len(each.events) for each in stories), sum(each.resumptions for each in stories)
     print(f"Streams              {events:,} events, resumed {resumptions} times")
+    waited = sum(any(event.data.get("waiting") for event in story.events) for story in stories)
+    print(
+        f"Waited for a service {waited} runs; {trial.refusals[429]:,} calls got a 429 and {trial.refusals[503]:,} a 503"
+    )
     print(f"Take-overs           {_longest([each for each in _takeovers(trial) if each.undisturbed])} after a kill")
     disturbed = _longest([each for each in _takeovers(trial) if not each.undisturbed])
     print(f"                     {disturbed} with the database or every worker down meanwhile")

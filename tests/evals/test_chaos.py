@@ -6,10 +6,10 @@ import pytest
 from app.domain.events import LoggedEvent
 from evals.chaos.caller import stream_problem
 from evals.chaos.costs import Takeover, needless, surplus, takeovers
-from evals.chaos.faults import ROUND, Blow, Fault, deal
-from evals.chaos.tenures import Line
+from evals.chaos.faults import ROUND, SERVICE_ROUND, Blow, Fault, deal
 from evals.chaos.trial import hold_trial
 from evals.chaos.verdict import problems
+from evals.chaos.worker_logs import Line
 from evals.workload.calls import Timed
 from evals.workload.stage import OwnServer, production
 
@@ -32,6 +32,7 @@ def test_runs_and_streams_survive_faults_on_every_process(standin):
     standin.time_scale = 0.2
     faults = [
         Fault("kill", "worker", 0),
+        Fault("fail", "search", 5),
         Fault("flush", "Redis", 0),
         Fault("freeze", "worker", 2),
         Fault("kill", "API", 0),
@@ -40,7 +41,7 @@ def test_runs_and_streams_survive_faults_on_every_process(standin):
     ]
 
     with production(standin.environment) as stage:
-        trial = hold_trial(stage, OwnServer(standin), faults, runs=8, gap=1, workers=2)
+        trial = hold_trial(stage, OwnServer(standin), faults, runs=8, gap=1, workers=2, standin=standin)
 
     assert problems(trial, origin=time.time() - time.monotonic()) == []
     assert any(each.threads for each in trial.blows if each.fault.target == "worker")
@@ -48,7 +49,7 @@ def test_runs_and_streams_survive_faults_on_every_process(standin):
 
 def test_a_seed_fixes_the_faults_and_every_kind_is_dealt():
     assert deal(1, 2) == deal(1, 2) != deal(2, 2)
-    assert {(fault.action, fault.target) for fault in deal(1, 1)} == {each[:2] for each in ROUND}
+    assert {(fault.action, fault.target) for fault in deal(1, 1)} == {each[:2] for each in ROUND + SERVICE_ROUND}
 
 
 WHOLE = stream("queued", "running", "completed")

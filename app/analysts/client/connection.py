@@ -26,7 +26,7 @@ from app.net import retry_after
 CONNECT_SECONDS = 5
 LIST_SECONDS = 10
 MAX_DETAIL_CHARS = 600
-STREAM_PAUSE_SECONDS = 0.25
+STREAM_PAUSE_SECONDS = 0.4
 CAUGHT_UP_SECONDS = 0.003  # a chunk that takes longer had not yet arrived
 
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
