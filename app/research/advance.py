@@ -13,6 +13,7 @@ from app.domain.request import Reply
 from app.domain.thread import Job, Outcome, Pending
 from app.research.graph import compiled_graph
 from app.research.nodes import Json, dump
+from app.research.reopen import is_to_reopen
 from app.research.state import Passage, State
 from app.research.upgrades import VERSION
 from app.text.language import detect_language
@@ -33,15 +34,19 @@ async def advance(services: Services, checkpointer: BaseCheckpointSaver[Any]) ->
         if saved:
             await checkpointer.adelete_thread(job.thread_id)
         start = _first_state(job)
-    elif values.get("version") == VERSION and (await graph.aget_state(config)).tasks:
+    elif _can_go_on(values, job) and (await graph.aget_state(config)).tasks:
         reply = _reply(job, saved)
         start = Command(resume={reply.in_reply_to: dump(reply)}) if reply else None
-    else:  # another release's checkpoint, or one at a step that is gone
+    else:  # another release's checkpoint, one at a step that is gone, or one to reopen
         start = dump(State.model_validate(values | {"answer": _reply(job, saved)}))
     state = await graph.ainvoke(start, config, context=services, durability="sync")
     if waiting := state.get(_INTERRUPT):
         return Pending.model_validate(waiting[0].value | {"id": waiting[0].id})
     return Outcome.model_validate(state["outcome"])
+
+
+def _can_go_on(values: Json, job: Job) -> bool:
+    return values.get("version") == VERSION and not (job.retries and is_to_reopen(State.model_validate(values), job))
 
 
 def _values(saved: CheckpointTuple) -> Json:

@@ -32,7 +32,9 @@ async def unless_unchecked(
     try:
         return Judged(await in_time(services, "report", call))
     except (BudgetSpent, ModelError) as error:
-        return Judged([Ruling(support="unchecked", reason=error.message)] * count, Failure.of(error))
+        # A reason goes into the report, where the endpoint's address and words do not belong.
+        reason = error.message if isinstance(error, BudgetSpent) else "The checker failed."
+        return Judged([Ruling(support="unchecked", reason=reason)] * count, Failure.of(error))
 
 
 class Figures:

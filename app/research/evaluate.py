@@ -55,15 +55,21 @@ async def missing_types(state: State, services: Services) -> list[SourceType]:
     return [kind for kind in services.job.request.required_source_types if kind not in found]
 
 
-def _barrier(state: State, services: Services) -> StopReason | None:
-    """The limit that rules out another wave, if one does."""
+def spent_on_research(services: Services) -> StopReason | None:
+    """The ceiling that leaves no room for another wave, if one does."""
     effort, left = effort_for(services.job.request), services.meter.left("research")
-    if spent := _budget_reason(state):
-        return spent
     if left.seconds is not None and left.seconds < WAVE_SECONDS:
         return "deadline"
     if left.searches == 0 or (services.tools.model and reading_chars(effort, left.tokens) < LEAST_READING_CHARS):
         return "budget"
+    return None
+
+
+def _barrier(state: State, services: Services) -> StopReason | None:
+    """The limit that rules out another wave, if one does."""
+    effort = effort_for(services.job.request)
+    if spent := _budget_reason(state) or spent_on_research(services):
+        return spent
     if sources_left(state, services) <= 0:
         return "max_sources"
     waves = max(effort.waves, effort.rounds) + state.sent_back

@@ -16,6 +16,7 @@ from app.research.give_up import give_up
 from app.research.join import join
 from app.research.nodes import Graph, Json, add_choice, add_steps, dump
 from app.research.plan import plan, send_back
+from app.research.reopen import is_to_reopen, reopen, reopen_report
 from app.research.reporting.assemble import assemble
 from app.research.reporting.calculate import calculate
 from app.research.reporting.check import check, checks_due, mark
@@ -29,6 +30,7 @@ from app.research.state import Check, Filling, State
 from app.research.waiting import approve_findings, approve_plan, ask
 
 _ENTRIES = ["scope", "ask", "plan", "approve_plan", "dispatch", "give_up", "approve_findings", "send_back", "calculate"]
+_AUTHORS = ["write", "amend", "check", "mark", "fill"]
 
 
 @cache
@@ -37,7 +39,9 @@ def compiled_graph() -> CompiledStateGraph[State, Services, State, State]:
     _add_planning(graph)
     _add_research(graph)
     _add_reporting(graph)
-    add_choice(graph, START, _entry, [*_ENTRIES, END])
+    add_steps(graph, reopen)
+    add_choice(graph, START, _entry, [*_ENTRIES, "reopen", END])
+    add_choice(graph, "reopen", _entry, _ENTRIES)
     return graph.compile(name="deepresearch")
 
 
@@ -60,11 +64,12 @@ def _add_research(graph: Graph[State]) -> None:
 
 
 def _add_reporting(graph: Graph[State]) -> None:
-    add_steps(graph, calculate, translate, write, amend, mark, revise, assemble)
+    add_steps(graph, calculate, translate, reopen_report, write, amend, mark, revise, assemble)
     _add_branch(graph, "fill", filling_graph(), lambda done: {"filling": done})
     graph.add_node("check", _check)
     graph.add_edge("calculate", "translate").add_edge("check", "mark").add_edge("assemble", END)
-    add_choice(graph, "translate", _authors, ["write", "amend", "check", "mark", "fill"])
+    add_choice(graph, "translate", _after_translating, [*_AUTHORS, "reopen_report"])
+    add_choice(graph, "reopen_report", _authors, _AUTHORS)
     add_choice(graph, "write", _after_writing, ["write", "check", "mark"])
     for step in ("amend", "revise"):
         add_choice(graph, step, _checkers, ["check", "mark"])
@@ -88,6 +93,8 @@ def _add_branch(graph: Graph[State], name: str, steps: Graph[Any], hand_back: Ca
 
 def _entry(state: State, services: Services) -> str:
     """The step that the state calls for: the first, unless it comes from a checkpoint that cannot simply go on."""
+    if is_to_reopen(state, services.job):
+        return "reopen"
     if state.outcome:
         return END
     if not state.plans:
@@ -129,6 +136,10 @@ def _after_evaluation(state: State, services: Services) -> str:
 
 def _after_approval(state: State, _: Services) -> str:
     return "send_back" if state.feedback else "calculate"
+
+
+def _after_translating(state: State, services: Services) -> list[Send | str]:
+    return _authors(state, services) if state.reported_on is None else ["reopen_report"]
 
 
 def _authors(state: State, services: Services) -> list[Send | str]:

@@ -40,6 +40,17 @@ class Purse(BaseModel):
     searches: int | None = None
 
 
+class Unfinished(BaseModel):
+    """Where a halted researcher goes on after a retry."""
+
+    rounds: int  # that were whole
+    queries: list[str] = []
+    follow: list[str] = []
+    read_on: list[str] = []
+    results: dict[str, list[str]] = {}  # found, but not read by the model
+    unread: list[Passage] = []
+
+
 class Inquiry(BaseModel):
     """One sub-question's research: the state of a researcher."""
 
@@ -66,6 +77,7 @@ class Inquiry(BaseModel):
     facts: list[Fact] = []  # their evidence is passage keys
     reflection: str = ""
     halt: Failure | None = None  # what cut it short
+    unfinished: Unfinished | None = None
 
     @classmethod
     def starting(cls, index: int, sub_question: SubQuestion, assignment: Assignment) -> Self:
@@ -74,7 +86,7 @@ class Inquiry(BaseModel):
 
     @property
     def has_leads(self) -> bool:
-        return bool(self.queries or self.follow or self.read_on)
+        return bool(self.queries or self.follow or self.read_on or self.results)
 
     @property
     def dry(self) -> bool:
@@ -101,6 +113,11 @@ class Inquiry(BaseModel):
         """An event key for this round's step."""
         return f"{step}:{self.wave}:{self.index}:{self.rounds}"
 
+    def lose_round(self) -> Unfinished:
+        """The round under way will not be whole. Gives the place to note what it leaves undone."""
+        self.unfinished = self.unfinished or Unfinished(rounds=self.rounds - 1)
+        return self.unfinished
+
     def drop_leads(self) -> None:
         self.queries, self.follow, self.read_on = [], [], []
 
@@ -112,6 +129,7 @@ class Draft(BaseModel):
     sections: list[Section] = []
     is_digest: bool = False  # quoted by the extractive analyst, not written by a model
     # Writing.
+    shortened: Failure | None = None  # the ceiling that it was made to fit
     parts: int = 0
     words: int = 0  # still to be written
     unwritten: list[str] = []  # the evidence for further parts
@@ -169,6 +187,7 @@ class State(BaseModel):
     sent_back: int = 0
     retries: int = 0
     restarted_at: int = 0  # the wave after which a retry began the search afresh
+    reported_on: list[str] | None = None  # the evidence that there was when a retry reopened the run
     wave: int = 0
     given: list[str] = []  # the sources of the request's `urls`
     unreadable: list[str] = []  # why the others could not be read
@@ -178,7 +197,7 @@ class State(BaseModel):
     findings: list[list[Fact]] = []  # for each sub-question, with evidence ids
     evaluation: Evaluation = Evaluation(coverage=[], next_queries=[])
     stop_reason: StopReason | None = None
-    halt: Failure | None = None  # what cut planning, evaluation or the report's size short
+    halt: Failure | None = None  # what cut planning or evaluation short
     calculations: list[str] = []  # the evidence that each became
     translations: dict[str, str] = {}
     draft: Draft = Draft()

@@ -16,7 +16,7 @@ MAX_PASSAGES = 30
 
 
 async def calculate(state: State, services: Services) -> None:
-    await services.events.enter("reporting", "reporting")
+    await services.events.enter(f"reporting:{state.wave}", "reporting")
     analyst, task = services.tools.analyst, state.evaluation.calculation
     state.evaluation.calculation = None
     if not task:

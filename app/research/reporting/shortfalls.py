@@ -35,7 +35,8 @@ def shortfalls(state: State, claims: list[Claim]) -> list[Notice]:
     if (unchecked := [each for each in claims if each.support == "unchecked"]) and not is_budget(
         state.draft.check_halt
     ):
-        message = f"{len(unchecked)} of {len(claims)} claims are marked unchecked. {unchecked[0].reason}"
+        cause = state.draft.check_halt.message if state.draft.check_halt else unchecked[0].reason
+        message = f"{len(unchecked)} of {len(claims)} claims are marked unchecked. {cause}"
         notices.append(Notice(code="check_failed", message=message))
     if state.filling and state.filling.halt and not is_budget(state.filling.halt):
         notices.append(Notice(code="writer_failed", message=f"`data` was not filled. {state.filling.halt.message}"))
@@ -64,7 +65,9 @@ def caveats(state: State, claims: list[Claim], missing_types: list[SourceType]) 
 
 def _halts(state: State) -> list[Failure]:
     parts = [state, *state.in_plan_order, state.draft, state.filling]
-    return [halt for halt in (*(part.halt for part in parts if part), state.draft.check_halt) if halt]
+    return [
+        halt for halt in (*(part.halt for part in parts if part), state.draft.check_halt, state.draft.shortened) if halt
+    ]
 
 
 def _budget_message(state: State) -> str:
@@ -74,6 +77,7 @@ def _budget_message(state: State) -> str:
         parts.append(f"Research cut short: {'; '.join(questions)}")
     if is_budget(state.draft.halt) or is_budget(state.draft.check_halt):
         parts.append("The report was not fully written or checked.")
-    if state.halt and is_budget(state.halt):
-        parts.append(f"{state.halt.message.rstrip('.')}.")
+    parts += [
+        f"{halt.message.rstrip('.')}." for halt in (state.halt, state.draft.shortened) if halt and is_budget(halt)
+    ]
     return " ".join(parts)

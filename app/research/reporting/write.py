@@ -4,6 +4,7 @@ from dataclasses import replace
 from itertools import zip_longest
 from secrets import token_hex
 from time import monotonic
+from typing import Literal
 
 from app.domain.errors import BudgetSpent, ModelError
 from app.domain.events import DraftEvent
@@ -11,7 +12,7 @@ from app.domain.judgements import Part, Researched, Writing
 from app.domain.notice import Failure
 from app.domain.ports import Services
 from app.domain.report import Section
-from app.research.effort import affordable_size, wanted_size
+from app.research.effort import ReportSize, affordable_size, wanted_size
 from app.research.excerpts import excerpts_of, within_chars
 from app.research.judging import judge
 from app.research.reporting.wording import Wording, wording_for
@@ -54,17 +55,21 @@ def authored(sections: list[Section]) -> list[Section]:
     return [section for section in sections if section.role not in ("gaps", "method")]
 
 
-def _size(state: State, services: Services) -> None:
-    evidence = {key: state.evidence[key] for key in evidence_by_importance(state)}
-    chars = sum(passage.end - passage.start for passage in evidence.values())
+def sizes(state: State, services: Services) -> tuple[ReportSize, ReportSize]:
+    """The report that is wanted, and the one that the budget can pay for."""
+    chars = sum(state.evidence[key].end - state.evidence[key].start for key in evidence_by_importance(state))
     language, left = state.assignment.language, services.meter.left("report")
-    size = wanted = wanted_size(services.job.request, state.words, language, chars)
-    if services.tools.model and (size := affordable_size(wanted, language, left)) != wanted:
-        spent = BudgetSpent(
-            "The report was shortened to fit the budget", reason="budget" if left.tokens else "deadline"
-        )
-        state.halt = state.halt or Failure.of(spent)
-    state.draft.words, state.draft.unwritten = size.words, list(within_chars(evidence, size.evidence_chars))
+    wanted = wanted_size(services.job.request, state.words, language, chars)
+    return wanted, affordable_size(wanted, language, left) if services.tools.model else wanted
+
+
+def _size(state: State, services: Services) -> None:
+    draft, (wanted, size) = state.draft, sizes(state, services)
+    if size != wanted:
+        reason: Literal["budget", "deadline"] = "budget" if services.meter.left("report").tokens else "deadline"
+        draft.shortened = Failure.of(BudgetSpent("The report was shortened to fit the budget", reason=reason))
+    evidence = {key: state.evidence[key] for key in evidence_by_importance(state)}
+    draft.words, draft.unwritten = size.words, list(within_chars(evidence, size.evidence_chars))
 
 
 async def _writing(state: State, services: Services) -> Writing:

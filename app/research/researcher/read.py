@@ -13,7 +13,7 @@ from app.research.excerpts import excerpts_of, sources_of
 from app.research.facts import count_new, flagged
 from app.research.judging import judge, warn
 from app.research.researcher.links import promising_links
-from app.research.state import Inquiry, Passage
+from app.research.state import Inquiry, Passage, Unfinished
 from app.text.terms import terms
 
 MAX_FOLLOWED = 3
@@ -25,6 +25,7 @@ async def read(inquiry: Inquiry, services: Services) -> None:
         notes = await _take_notes(reading, inquiry, services)
     except ModelError as error:
         inquiry.halt, notes = Failure.of(error), Notes()
+        _leave_unread(reading, inquiry)
     new = _keep(notes, reading, inquiry)
     _set_leads(notes, reading, inquiry, services)
     if notes.reflection or new:
@@ -53,6 +54,7 @@ async def _take_notes(reading: Reading, inquiry: Inquiry, services: Services) ->
     if not reading.passages and (inquiry.halt or not reading.rounds_left):
         return Notes()
     if not _pay_for_reading(reading, inquiry, services):
+        _leave_unread(reading, inquiry)
         return await services.tools.extractive.read(replace(reading, rounds_left=0))
     try:
         return await _ask(reading, inquiry, services)
@@ -80,7 +82,15 @@ def _can_read(inquiry: Inquiry, services: Services) -> bool:
 async def _ask(reading: Reading, inquiry: Inquiry, services: Services) -> Notes:
     judged = await judge(services, "research", lambda analyst: analyst.read(reading))
     inquiry.halt = inquiry.halt or judged.halt
+    if judged.halt:
+        _leave_unread(reading, inquiry)
     return judged.value
+
+
+def _leave_unread(reading: Reading, inquiry: Inquiry) -> None:
+    unfinished = inquiry.lose_round()
+    unfinished.results, unfinished.read_on = inquiry.results, inquiry.read_on
+    unfinished.unread += [Passage.of(passage.id) for passage in reading.passages]
 
 
 async def _read_page_by_page(reading: Reading, inquiry: Inquiry, services: Services) -> Notes:
@@ -96,6 +106,7 @@ async def _read_page_by_page(reading: Reading, inquiry: Inquiry, services: Servi
             await warn(services, f"refused:{source_id}", error.code, message)
         except ModelError as error:
             inquiry.halt = Failure.of(error)
+            _leave_unread(replace(reading, passages=passages), inquiry)
         return Notes()
 
     pages = await asyncio.gather(*map(read_page, dict.fromkeys(passage.source_id for passage in reading.passages)))
@@ -127,6 +138,7 @@ def _set_leads(notes: Notes, reading: Reading, inquiry: Inquiry, services: Servi
     inquiry.follow = notes.follow[:MAX_FOLLOWED]
     inquiry.read_on = list(dict.fromkeys(Passage.of(key).source_id for key in notes.read_on))
     if inquiry.has_leads and not _can_read(inquiry, services):
+        inquiry.unfinished = Unfinished(**inquiry.model_dump(include={"rounds", "queries", "follow", "read_on"}))
         inquiry.drop_leads()
 
 

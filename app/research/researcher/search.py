@@ -44,6 +44,7 @@ def _pay_for_queries(inquiry: Inquiry) -> list[str]:
     purse.searches -= len(paid)
     if len(paid) < len(inquiry.queries):
         inquiry.halt = Failure.of(BudgetSpent("The budget for searches ran out"))
+        inquiry.lose_round().queries += inquiry.queries[len(paid) :]
     return paid
 
 
@@ -101,3 +102,4 @@ def _note_errors(searches: list[Search], inquiry: Inquiry) -> None:
     spent = [error for error in errors if isinstance(error, BudgetSpent)]
     if spent or (errors and len(errors) == len(searches)):
         inquiry.halt = Failure.of((spent or errors)[0])
+        inquiry.lose_round().queries += [each.query for each in searches if each.error and each.query]
