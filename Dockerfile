@@ -4,9 +4,9 @@ ENV UV_PROJECT_ENVIRONMENT=/opt/deepresearch UV_PYTHON_DOWNLOADS=never UV_NO_CAC
 WORKDIR /src
 # The dependencies get a layer of their own, which a change to the code leaves alone.
 COPY pyproject.toml uv.lock ./
-RUN uv sync --locked --no-dev --extra pdf --no-install-project
+RUN uv sync --locked --no-dev --extra otel --extra pdf --no-install-project
 COPY . .
-RUN uv sync --locked --no-dev --extra pdf --no-editable
+RUN uv sync --locked --no-dev --extra otel --extra pdf --no-editable
 
 FROM python:3.11-slim-bookworm
 # PDFs and charts take their Chinese, Japanese, Korean and other scripts from these fonts. Tesseract reads scans.

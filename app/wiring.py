@@ -31,6 +31,7 @@ from app.store import schema
 from app.store.database import Database, database_url, explained_outages
 from app.store.health import check_writable, refuse_read_only
 from app.tenants.keys import Keys
+from app.tracing import open_tracing
 
 Mode = Literal["api", "worker", "ask"]
 
@@ -73,6 +74,7 @@ async def open_service(settings: Settings, mode: Mode) -> AsyncIterator[Service]
         )
     export_tracing_variables()
     async with AsyncExitStack() as stack:
+        await stack.enter_async_context(open_tracing())
         backend = await stack.enter_async_context(_open_backend(settings, mode, stack))
         await refuse_read_only(backend.database)
         engine = None if backend.database.is_sqlite else backend.database.engine
@@ -145,7 +147,7 @@ async def _working(service: Service, prices: dict[Role, Price | None]) -> AsyncI
     settings, backend = service.settings, service.backend
     if service.models:
         await service.models.warm()
-    research = Research(advance, partial(_tools, service), token_price(prices))
+    research = Research(advance, partial(_tools, service), token_price(prices), settings.house_instructions)
     async with (
         guarded_client(settings.allow_hosts, timeout=TIMEOUT_SECONDS) as client,
         Courier(backend, client).delivering(),

@@ -11,11 +11,12 @@ from starlette.routing import Route
 
 from app.api.bodies import BodyLimits
 from app.api.gate import Gate
-from app.api.mcp import mcp_sessions
-from app.api.paths import DOCS_ASSETS
+from app.api.mcp.server import mcp_sessions
+from app.api.openapi import complete_document
+from app.api.paths import DOCS_ASSETS, is_public, route_path
 from app.api.problems import answer_with_problems, problems
 from app.api.responses import routes as responses
-from app.api.routes import calls, collections, events, listing, operations, reports, threads
+from app.api.routes import calls, collections, events, listing, operations, reports, shares, threads, usage
 from app.api.waiting import watch_for_shutdown
 from app.settings import Settings
 from app.web.page import mount_page
@@ -44,21 +45,26 @@ def create_app(settings: Settings) -> FastAPI:
         description=DESCRIPTION,
         lifespan=lifespan,
         redoc_url=None,
+        telemetry={"exclude": lambda scope: is_public(route_path(scope))},  # a shared link is a secret
         static_url=DOCS_ASSETS,
         swagger_ui_parameters={"validatorUrl": None},
         generate_unique_id_function=lambda route: route.name,
+        separate_input_output_schemas=False,  # generators stumble on two schemas with one title
     )
     _add_routes(app)
     app.router.routes.append(Route("/mcp", StreamableHTTPASGIApp(sessions)))
     mount_page(app)
     answer_with_problems(app)
+    complete_document(app)
+    shares.keep_links_out_of_the_access_log()
     app.add_middleware(BodyLimits)
     app.add_middleware(Gate, settings)  # added last, so it runs first: a stranger's body is never read
     return app
 
 
 def _add_routes(app: FastAPI) -> None:
-    for module in (threads, listing, events, reports, calls, collections, operations):
+    for module in (threads, listing, events, reports, shares, calls, collections, usage, operations):
         app.include_router(module.router, responses=problems(401, 403, 422, 429, 503))
     app.include_router(responses.router)
+    app.include_router(shares.public)
     app.include_router(operations.probes)

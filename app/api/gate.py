@@ -1,4 +1,4 @@
-"""Who may come in: the key, or loopback when there is none, and the tenant's rate."""
+"""Who may come in: the key, or loopback when there is none; what the key may do; and the tenant's rate."""
 
 import time
 from ipaddress import IPv6Address, ip_address
@@ -7,18 +7,18 @@ from urllib.parse import urlsplit
 from starlette.requests import Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from app.api.paths import PROBES, is_page, route_path
+from app.api.paths import is_page, is_public, only_reads, route_path
 from app.api.problems import refuse
 from app.domain.errors import Forbidden, ResearchError, Unauthorized
 from app.settings import Settings
-from app.tenants.keys import DEFAULT_TENANT, Keys
+from app.tenants.keys import KEYLESS, Caller, Keys, current_caller
 from app.tenants.rate import RateLimit
 
 _MAKE_A_KEY = "Make one with `deepresearch keys create NAME`, or set RESEARCH_API_KEY."
 
 
 class Gate:
-    """Sets `request.state.tenant`, or refuses. Plain ASGI, so it adds no task to each open stream."""
+    """Sets `request.state.caller`, or refuses. Plain ASGI, so it adds no task to each open stream."""
 
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app = app
@@ -27,7 +27,7 @@ class Gate:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         answer = self._app
-        if scope["type"] == "http" and route_path(scope) not in PROBES:
+        if scope["type"] == "http" and not is_public(route_path(scope)):
             request = Request(scope)
             try:
                 await self._admit(request)
@@ -43,8 +43,16 @@ class Gate:
             if (refusal := _keyless_refusal(request)) and not await keys.required():
                 raise refusal
             return
-        request.state.tenant = await _tenant(request, keys)
-        self._rate.spend(request.state.tenant)
+        request.state.caller = caller = await _caller(request, keys)
+        self._rate.spend(caller.tenant)
+        if not only_reads(request.method, path):
+            require_writer(caller)
+        current_caller.set(caller)
+
+
+def require_writer(caller: Caller) -> None:
+    if caller.read_only:
+        raise Forbidden("This API key is read-only: it cannot start, change or share anything.", code="read_only_key")
 
 
 def bearer_key(request: Request) -> str:
@@ -52,15 +60,15 @@ def bearer_key(request: Request) -> str:
     return key.strip() if scheme.lower() == "bearer" else ""
 
 
-async def _tenant(request: Request, keys: Keys) -> str:
+async def _caller(request: Request, keys: Keys) -> Caller:
     if not await keys.required():
         if refusal := _keyless_refusal(request):
             raise refusal
-        return DEFAULT_TENANT
+        return KEYLESS
     if not (key := bearer_key(request)):
         raise Unauthorized("This server needs an API key, in the header `Authorization: Bearer KEY`.")
-    if tenant := await keys.tenant_of(key):
-        return tenant
+    if caller := await keys.caller_of(key):
+        return caller
     raise Unauthorized("This API key is unknown or was revoked.")
 
 

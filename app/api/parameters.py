@@ -29,7 +29,7 @@ async def _service(request: Request) -> Service:
 
 
 async def _tenant(request: Request, _: Annotated[object, Security(_bearer)]) -> str:
-    tenant: str = request.state.tenant
+    tenant: str = request.state.caller.tenant
     return tenant
 
 

@@ -4,7 +4,7 @@ import re
 
 from starlette.types import Scope
 
-PROBES = ("/healthz", "/readyz")
+SHARED = "/shared/"
 DOCS_ASSETS = "/docs/assets"
 
 _PAGES = re.compile(r"/|/favicon\.ico|/openapi\.json|/static/.*|/docs(/.*)?")
@@ -15,6 +15,16 @@ def route_path(scope: Scope) -> str:
     """The path without the prefix that a proxy serves it under."""
     path: str = scope["path"]
     return path.removeprefix(scope.get("root_path", ""))
+
+
+def is_public(path: str) -> bool:
+    """What answers anyone, from anywhere."""
+    return path in ("/healthz", "/readyz") or path.startswith(SHARED)
+
+
+def only_reads(method: str, path: str) -> bool:
+    """MCP posts its reads too, and checks each tool itself. With the secret, one could forge webhooks."""
+    return path in ("/mcp", "/search") or (method in ("GET", "HEAD") and path.rstrip("/") != "/webhooks/secret")
 
 
 def is_page(path: str) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.openapi.constants import REF_PREFIX, REF_TEMPLATE
+from fastapi.openapi.constants import REF_PREFIX
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
@@ -62,15 +62,6 @@ class OpenAIProblem(BaseModel):
 def answer_with_problems(app: FastAPI) -> None:
     for kind in (errors.ResearchError, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, refuse)
-    describe = app.openapi
-
-    def describe_with_problems() -> dict[str, Any]:
-        # FastAPI would list a response's model under application/json, so routes refer to this one by name.
-        document, schema = describe(), Problem.model_json_schema(ref_template=REF_TEMPLATE, mode="serialization")
-        document["components"]["schemas"] |= {**schema.pop("$defs"), "Problem": schema}
-        return document
-
-    app.openapi = describe_with_problems  # type: ignore[method-assign]
 
 
 async def refuse(request: Request, error: Exception) -> JSONResponse:
@@ -93,11 +84,8 @@ def _problem(request: Request, error: Exception) -> Problem:
             status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 500)
             code, detail = error.code, error.message
             if isinstance(error, errors.UnusableSchema):
-                fields = [
-                    FieldError(
-                        field="text.format.schema" if _is_openai(request) else "output_schema", message=error.fault
-                    )
-                ]
+                name = "text.format.schema" if _is_openai(request) else "output_schema"
+                fields = [FieldError(field=name, message=error.fault)]
                 detail = summary(fields)
         case RequestValidationError():
             fields = field_errors(error.errors())
@@ -137,7 +125,7 @@ def _methods_of(request: Request) -> list[str]:
     """Starlette names only the method of the first route that has this path."""
     return [
         method
-        for method in ("GET", "HEAD", "POST", "DELETE")
+        for method in ("GET", "HEAD", "POST", "PUT", "DELETE")
         if any(route.matches({**request.scope, "method": method})[0] is Match.FULL for route in request.app.routes)
     ]
 
@@ -151,5 +139,6 @@ def _for_openai(problem: Problem, headers: Mapping[str, str]) -> JSONResponse:
         code=problem.code,
     )
     # Left to itself, the SDK would also retry a 409.
-    should_retry = {"x-should-retry": "true" if status == 429 or status >= 500 else "false"}
+    passes = (status == 429 and problem.code != errors.CapReached.code) or status >= 500
+    should_retry = {"x-should-retry": "true" if passes else "false"}
     return JSONResponse(OpenAIProblem(error=error).model_dump(), status, {**headers, **should_retry})

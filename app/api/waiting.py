@@ -77,7 +77,7 @@ async def _while_allowed(request: Request, events: AsyncGenerator[ServerSentEven
 async def _lost_access(request: Request) -> bool:
     service: Service = request.app.state.service
     try:
-        return await service.keys.required() and await service.keys.tenant_of(bearer_key(request)) is None
+        return await service.keys.required() and await service.keys.caller_of(bearer_key(request)) is None
     except Unavailable:
         return False
 

@@ -69,6 +69,12 @@ class RateLimited(ResearchError):
         self.retry_after = retry_after
 
 
+class CapReached(RateLimited):
+    """The key has spent its month's allowance."""
+
+    code = "monthly_cap"
+
+
 class Unavailable(ResearchError):
     """The database cannot be reached for now."""
 

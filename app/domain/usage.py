@@ -25,6 +25,7 @@ class Usage(RoleUsage):
     searches: int = 0
     estimated: bool = False  # some token counts are estimates: the endpoint sent none, or a worker died mid-call
     roles: dict[Role, RoleUsage] = {}
+    models: dict[str, RoleUsage] = {}
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ class Estimate:
     output_tokens: int
     least_output_tokens: int
     price: Price | None
+    model: str
 
 
 @dataclass(frozen=True)

@@ -69,7 +69,7 @@ class Catalog:
         fetcher = FetchOnce(self._fetcher)
         names = dict.fromkeys(self._defaults if request.providers is None else request.providers)
         chosen = {
-            name: SideBySide([Metered(provider, meter) for provider in self._behind(name, tenant, fetcher)])
+            name: SideBySide([Metered(name, provider, meter) for provider in self._behind(name, tenant, fetcher)])
             for name in names
         }
         return Filtered(WaitedFor(chosen)) if chosen else None

@@ -12,22 +12,29 @@ from app.domain.sources import Page, Query, Results
 from app.domain.waiting import ProviderDown, current_run
 from app.providers.filters import admits
 from app.text.urls import canonical_url
+from app.tracing import Attributes, span, wants_content
 
 Outcome = Results | ProviderError | BudgetSpent
 
 
 @dataclass(frozen=True)
 class Metered:
+    name: str
     provider: Provider
     meter: Meter
 
     async def search(self, query: Query) -> Results:
         await self.meter.count_search()
-        try:
-            return await self.provider.search(query)
-        except ProviderDown:
-            self.meter.refund_search()  # or waiting for it would use up the budget
-            raise
+        about: Attributes = {"gen_ai.operation.name": "retrieval", "gen_ai.data_source.id": self.name}
+        about["gen_ai.retrieval.query.text"] = query.text if wants_content() else None
+        with span(f"retrieval {self.name}", about, "CLIENT"):
+            try:
+                results = await self.provider.search(query)
+            except ProviderDown:
+                self.meter.refund_search()  # or waiting for it would use up the budget
+                raise
+            about["deepresearch.results"] = len(results.pages)
+            return results
 
 
 @dataclass(frozen=True)

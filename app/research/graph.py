@@ -14,7 +14,7 @@ from app.research.dispatch import dispatch
 from app.research.evaluate import can_search_on, evaluate
 from app.research.give_up import give_up
 from app.research.join import join
-from app.research.nodes import Graph, Json, add_choice, add_steps, dump
+from app.research.nodes import Graph, Json, add_choice, add_steps, dump, step_span
 from app.research.plan import plan, send_back
 from app.research.reopen import is_to_reopen, reopen, reopen_report
 from app.research.reporting.assemble import assemble
@@ -78,7 +78,8 @@ def _add_reporting(graph: Graph[State]) -> None:
 
 async def _check(state: Any, runtime: Runtime[Services]) -> Json:
     batch = Check.model_validate(state)
-    return {"checks": {batch.key: dump(await check(batch, runtime.context))}}
+    with step_span("check"):
+        return {"checks": {batch.key: dump(await check(batch, runtime.context))}}
 
 
 def _add_branch(graph: Graph[State], name: str, steps: Graph[Any], hand_back: Callable[[Json], Json]) -> None:

@@ -1,13 +1,16 @@
 """Makes LangGraph nodes of plain steps. A step changes its state in place; its node checkpoints what changed."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import AbstractContextManager
 from typing import Any, TypeVar
 
+from langgraph.errors import GraphInterrupt
 from langgraph.graph import StateGraph
 from langgraph.runtime import Runtime
 from pydantic import BaseModel
 
 from app.domain.ports import Services
+from app.tracing import span
 
 S = TypeVar("S", bound=BaseModel)
 Json = dict[str, Any]
@@ -31,10 +34,15 @@ def dump(model: BaseModel) -> Json:
     return model.model_dump(mode="json")
 
 
+def step_span(name: str) -> AbstractContextManager[object]:
+    return span(f"step {name}", {"deepresearch.step": name}, expected=(GraphInterrupt,))
+
+
 def _node(step: Step[S]) -> Any:
     async def node(state: S, runtime: Runtime[Services]) -> Json:
         before = dump(state)
-        await step(state, runtime.context)
+        with step_span(step.__name__):
+            await step(state, runtime.context)
         return {name: value for name, value in dump(state).items() if value != before[name]}
 
     return node

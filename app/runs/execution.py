@@ -18,7 +18,7 @@ from app.domain.request import Reply, ResearchRequest
 from app.domain.thread import Job, Outcome, Pending, Turn
 from app.domain.usage import Usage
 from app.domain.waiting import Postponed, current_run
-from app.runs import metrics
+from app.runs import caps, metrics
 from app.runs.checkpoints import LeasedCheckpointer
 from app.runs.conversation import closing_message
 from app.runs.events import LeasedEvents, log_once
@@ -32,6 +32,7 @@ from app.settings.runs import RunSettings
 from app.store import views
 from app.store.database import outages
 from app.store.tables import runs
+from app.tracing import Attributes, span
 
 log = structlog.get_logger()
 
@@ -45,6 +46,7 @@ class Research:
     advance: Callable[[Services, BaseCheckpointSaver[str]], Awaitable[Pending | Outcome]]
     tools_for: Callable[[Job, Meter], Awaitable[Tools]]
     token_price: float = 0
+    house_instructions: str | None = None
 
 
 class Execution:
@@ -69,7 +71,8 @@ class Execution:
 
     async def _reach_ending(self) -> Ending:
         try:
-            return await self._advance()
+            with span("invoke_agent deepresearch", self._about(), expected=(LeaseLost, Postponed)):
+                return await self._advance()
         except LeaseLost:
             raise
         except Postponed:
@@ -81,6 +84,15 @@ class Execution:
             log.exception("run failed", code="internal_error")
             message = f"An unexpected {type(error).__name__} stopped the run. The server's log has the details."
             return Failure(code="internal_error", message=message, retryable=True)
+
+    def _about(self) -> Attributes:
+        return {
+            "gen_ai.operation.name": "invoke_agent",
+            "gen_ai.agent.name": "deepresearch",
+            "gen_ai.conversation.id": self.lease.thread_id,
+            "deepresearch.run_id": self.lease.run_id,
+            "deepresearch.tenant": self.lease.tenant,
+        }
 
     async def _advance(self) -> Pending | Outcome:
         job, meter, waiter = await self.lease.write(self._load)
@@ -101,7 +113,7 @@ class Execution:
             thread_id=thread.id,
             run_id=thread.run_id,
             tenant=self.lease.tenant,
-            request=ResearchRequest.model_validate(run.request),
+            request=_with_house_style(ResearchRequest.model_validate(run.request), self._research.house_instructions),
             today=run.created_at.date(),
             conversation=[Turn(role=message.role, content=message.content) for message in messages],
             earlier=await _latest_report(thread),
@@ -111,6 +123,9 @@ class Execution:
         usage = Usage.model_validate(run.usage)
         price, keeps_calls = self._research.token_price, self._settings.call_days > 0
         meter = LeasedMeter(self.lease, job.request.budget, usage, run.seconds, price, keeps_calls)
+        meter.cap = await caps.ceiling_of(thread, usage)
+        if not usage.model_calls:  # the cap ran out while it was queued
+            caps.require_a_report(meter.cap, price)
         replies = await thread.connection.scalar(select(runs.c.replies).where(runs.c.id == run.id))
         return job, meter, LeasedWaiter(self.lease, run, replies or {}, meter.stopwatch, self._settings.outage_seconds)
 
@@ -119,6 +134,8 @@ class Execution:
             thread.set(renewed_at=thread.row.now)
             if self._meter:
                 await self._meter.close(thread)
+                if isinstance(ending, Outcome) and self._meter.is_held_by_cap:
+                    await caps.explain_budget(thread)
             if ending is None and self._waiter:
                 await self._waiter.requeue(thread)
             else:
@@ -143,6 +160,11 @@ async def _record(thread: LockedThread, ending: Ending) -> None:
             await move(thread, "failed", error=ending)
         case None:
             await move(thread, "queued")
+
+
+def _with_house_style(request: ResearchRequest, house: str | None) -> ResearchRequest:
+    """Added here and never stored, so that a follow-up does not get it twice."""
+    return request.model_copy(update={"instructions": "\n\n".join(filter(None, (house, request.instructions))) or None})
 
 
 async def _latest_report(thread: LockedThread) -> Report | None:

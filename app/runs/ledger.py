@@ -1,8 +1,11 @@
 """The arithmetic of what a run has spent."""
 
 from collections.abc import Iterable
+from typing import TypeVar
 
-from app.domain.usage import Role, RoleUsage, Spent, Usage
+from app.domain.usage import Estimate, RoleUsage, Spent, Usage
+
+Name = TypeVar("Name", bound=str)
 
 _COST_DIGITS = 10  # finer than any token's price, and coarser than the noise in a sum of floats
 
@@ -15,15 +18,20 @@ def dollars_of(usage: Usage) -> float:
     return sum(role.cost_usd or 0 for role in usage.roles.values())
 
 
-def with_call(usage: Usage, role: Role, spent: Spent | None) -> Usage:
+def with_call(usage: Usage, estimate: Estimate, spent: Spent | None) -> Usage:
     if spent is None:
         return usage
     call = RoleUsage(
         model_calls=1, input_tokens=spent.input_tokens, output_tokens=spent.output_tokens, cost_usd=spent.cost_usd
     )
-    roles = usage.roles | {role: _total([usage.roles[role], call] if role in usage.roles else [call])}
+    roles, models = _added(usage.roles, estimate.role, call), _added(usage.models, estimate.model, call)
     estimated = usage.estimated or spent.estimated
-    return Usage(**dict(_total(roles.values())), searches=usage.searches, estimated=estimated, roles=roles)
+    total = dict(_total(roles.values()))
+    return Usage(**total, searches=usage.searches, estimated=estimated, roles=roles, models=models)
+
+
+def _added(parts: dict[Name, RoleUsage], name: Name, call: RoleUsage) -> dict[Name, RoleUsage]:
+    return parts | {name: _total([parts[name], call] if name in parts else [call])}
 
 
 def _total(parts: Iterable[RoleUsage]) -> RoleUsage:

@@ -9,7 +9,7 @@ from sqlalchemy import Row, insert, update
 from app.domain.events import MessageEvent, StatusEvent, UsageEvent
 from app.domain.notice import Failure
 from app.domain.request import ResearchRequest
-from app.domain.thread import Pending, Status
+from app.domain.thread import FINAL_STATUSES, Pending, Status
 from app.domain.usage import Usage
 from app.runs.locked import LockedThread
 from app.runs.webhooks import post_webhook
@@ -58,6 +58,9 @@ async def move(
     run = await thread.run()
     if thread.row.lease:
         _end_lease(thread, run)
+    usage = thread.run_changes.get("usage", run.usage)
+    if status in FINAL_STATUSES or (thread.row.lease and (usage["model_calls"] or usage["searches"])):
+        await thread.book(usage)
     goes_on = status in ("queued", "running")
     # An outage outlasts a lease, and a short wait does not.
     waiting = run.waiting if goes_on and run.waiting and run.waiting["until"] else None

@@ -9,10 +9,12 @@ from sqlalchemy import ColumnElement, Row, Select, bindparam, delete, insert, se
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from app.domain.events import Event
-from app.domain.thread import Status, Thread
+from app.domain.thread import FINAL_STATUSES, Status, Thread
+from app.domain.usage import Usage
 from app.store import views
 from app.store.columns import Clock
 from app.store.tables import events, runs, threads
+from app.store.usage import book
 
 # Built once, since they run for every event.
 _THREAD = select(threads, Clock().label("now"))
@@ -34,6 +36,7 @@ class LockedThread:
         self.row = row  # as it was when it was locked
         self.id: str = row.id
         self.run_id: str = row.run_id
+        self.key_id: str | None = row.key_id
         self.moved_to: Status | None = None
         self.last_event_id: int = row.last_event_id
         self.has_webhook = False
@@ -93,6 +96,13 @@ class LockedThread:
         await self.save()
         return await views.thread(self.connection, self.row.tenant, self.id)
 
+    async def book(self, usage: dict[str, Any]) -> None:
+        await book(self.connection, self.row.tenant, self.key_id, self.run_id, Usage(**usage))
+
     async def erase(self) -> None:
+        """What it spent stays in the books."""
+        if self.row.status not in FINAL_STATUSES:
+            run = await self.run()
+            await self.book(run.usage_if_lost or run.usage)
         await self.connection.execute(delete(threads).where(threads.c.id == self.id))
         self.erased = True

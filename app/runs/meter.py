@@ -4,18 +4,20 @@ import asyncio
 import math
 import time
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 
 from app.domain.errors import BudgetSpent
 from app.domain.events import UsageEvent
 from app.domain.request import Budget
 from app.domain.usage import STAGE_SHARE, Allowance, Estimate, ModelCall, Spent, Stage, Usage
-from app.runs import metrics
+from app.runs import caps, metrics
 from app.runs.lease import Lease, is_cancelling
 from app.runs.ledger import dollars_of, tokens_of, with_call
 from app.runs.locked import LockedThread
 from app.store import calls
+
+CAP_WAIT_SECONDS = 0.25
 
 
 class Stopwatch:
@@ -83,11 +85,12 @@ class LeasedMeter:
         self._freed = asyncio.Event()
         self._on_record: tuple[Usage, Usage] | None = None
         self._recording = asyncio.Lock()
+        self._drawing_on_cap = asyncio.Lock()
+        self.cap = caps.UNCAPPED  # as of the last write, since the key's other runs draw on it too
 
     @asynccontextmanager
     async def reserve(self, estimate: Estimate) -> AsyncIterator[Hold]:
-        hold = Hold(estimate, await self._grant(estimate))
-        self._holds.add(hold)
+        hold = await self._hold(estimate)
         called = False
         try:
             await self._record()
@@ -128,12 +131,39 @@ class LeasedMeter:
     def usage_if_lost(self) -> Usage:
         usage = self._usage
         for hold in self._holds:
-            usage = with_call(usage, hold.estimate.role, hold.spent)
+            usage = with_call(usage, hold.estimate, hold.spent)
         return usage
 
     async def close(self, thread: LockedThread) -> None:
         """The lease's last entry."""
         await self._save(thread, self._unsaved_calls, usage=self.usage_if_lost())
+
+    @property
+    def is_held_by_cap(self) -> bool:
+        """Whether the key's cap, and not the request's budget, is the limit."""
+        return self._ceiling() != self._asked_ceiling()
+
+    async def _hold(self, estimate: Estimate) -> Hold:
+        while True:
+            async with nullcontext() if self.cap == caps.UNCAPPED else self._drawing_on_cap:
+                hold = Hold(estimate, await self._grant(estimate))
+                if self.cap == caps.UNCAPPED or await self._draw_on_cap(hold):
+                    self._holds.add(hold)
+                    return hold
+                await asyncio.sleep(CAP_WAIT_SECONDS)
+
+    async def _draw_on_cap(self, hold: Hold) -> bool:
+        """Puts the call on record, unless other runs' calls hold the room that it needs."""
+        async with self._recording:
+            usage, if_lost = self._usage, with_call(self.usage_if_lost(), hold.estimate, hold.spent)
+
+            async def change(thread: LockedThread) -> bool:
+                fits, self.cap = await caps.has_room(thread, usage, if_lost)
+                if fits:
+                    thread.set_run(usage=usage, usage_if_lost=if_lost)
+                return fits
+
+            return await self._lease.write(change)
 
     async def _grant(self, estimate: Estimate) -> int:
         """The output limit, once no call in flight can raise it by ending."""
@@ -162,12 +192,18 @@ class LeasedMeter:
 
     def _room(self, stage: Stage, usage: Usage) -> tuple[float, float]:
         """Tokens and dollars."""
-        tokens, dollars = self._budget.max_tokens or math.inf, self._budget.max_cost_usd or math.inf
+        tokens, dollars = self._ceiling()
         return tokens * STAGE_SHARE[stage] - tokens_of(usage), dollars * STAGE_SHARE[stage] - dollars_of(usage)
+
+    def _ceiling(self) -> caps.Ceiling:
+        return caps.Ceiling(*map(min, self._asked_ceiling(), self.cap))
+
+    def _asked_ceiling(self) -> caps.Ceiling:
+        return caps.Ceiling(self._budget.max_tokens or math.inf, self._budget.max_cost_usd or math.inf)
 
     def _release(self, hold: Hold, spent: Spent | None) -> None:
         self._holds.remove(hold)
-        self._usage = with_call(self._usage, hold.estimate.role, spent)
+        self._usage = with_call(self._usage, hold.estimate, spent)
         if hold.call and self._keeps_calls:
             self._unsaved_calls[f"{time.time_ns():016x}{len(self._unsaved_calls):04x}"] = hold.call
         self._freed.set()
@@ -186,6 +222,7 @@ class LeasedMeter:
                 await self._save(thread, ended, usage=usage, usage_if_lost=if_lost)
                 if settled:
                     thread.log(UsageEvent(**dict(usage)))
+                    self.cap = await caps.ceiling_of(thread, usage)
 
             await self._lease.write(change)
             self._on_record = ledger

@@ -12,7 +12,7 @@ from app.domain.report import Report
 from app.domain.request import Budget, Reply, ResearchRequest
 from app.domain.sources import Source
 from app.domain.thread import FINAL_STATUSES, Message, Status, Thread
-from app.runs import conversation
+from app.runs import caps, conversation
 from app.runs.admission import Admission
 from app.runs.backend import Backend
 from app.runs.idempotency import Receipt
@@ -76,6 +76,7 @@ class Threads:
             if thread.run_id != seen.run_id:
                 raise WrongState("The thread has moved on to another run.")
             await self._check_backlog(thread)
+            await caps.charge_caller(thread, self._admission.prices)
             await retry_run(thread, request)
             return await thread.view()
 
@@ -138,6 +139,7 @@ class Threads:
             if thread_id and thread.row.status not in FINAL_STATUSES:
                 raise _busy(thread.row.status)
             await self._check_backlog(thread)
+            await caps.charge_caller(thread, self._admission.prices)
             await begin_run(thread, request)
             await receipt.keep(thread)
             queued = await thread.view()
@@ -156,6 +158,7 @@ class Threads:
         async with self._changing(tenant, thread_id) as thread:
             if thread.last_event_id != seen.last_event_id:
                 raise WrongState("That question is no longer open: another request got there first.")
+            await caps.charge_caller(thread, self._admission.prices)
             thread.log(conversation.user_message(reply))
             thread.set_run(reply=reply.model_copy(update={"in_reply_to": seen.pending.id}))
             await move(thread, "queued")

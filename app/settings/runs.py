@@ -97,9 +97,9 @@ class RunSettings(Group):
 
 
 def export_tracing_variables() -> None:
-    """LangSmith reads only the process's environment, so its variables are passed on from `.env`."""
+    """LangSmith and OpenTelemetry read only the process's environment, so their variables are passed on from `.env`."""
     for name, value in dotenv_values(".env").items():
-        if name.startswith(("LANGSMITH_", "LANGCHAIN_")) and value and not os.environ.get(name):
+        if name.startswith(("LANGSMITH_", "LANGCHAIN_", "OTEL_")) and value and not os.environ.get(name):
             os.environ[name] = value
 
 

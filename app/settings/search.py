@@ -48,6 +48,11 @@ def _base_url(url: str) -> str:
     return url.strip().rstrip("/")
 
 
+def _list_web_services(schema: dict[str, Any]) -> None:
+    schema["enum"] = list(dict.fromkeys(offer.name for offer in SearchSettings._offers().values() if offer.web))
+
+
+WebService = Annotated[str, Field(json_schema_extra=_list_web_services)]
 CommaSeparated = BeforeValidator(_split_at_commas)
 BaseUrl = Annotated[str, AfterValidator(_base_url)]
 
@@ -77,7 +82,7 @@ class SearchSettings(Group):
     """The address of arXiv's API."""
     wikipedia_url: Annotated[BaseUrl, Offers("Wikipedia")] = "https://{language}.wikipedia.org"
     """The address of Wikipedia; `{language}` stands for the query's language."""
-    web_search: Annotated[tuple[str, ...], NoDecode, CommaSeparated] = ()
+    web_search: Annotated[tuple[WebService, ...], NoDecode, CommaSeparated] = ()
     """The services behind `web`, in order, from tavily, searxng, serpapi and duckduckgo. Default: those configured."""
     web_mode: Literal["fallback", "merge"] = "fallback"
     """`fallback` asks the next service when one fails or finds nothing; `merge` asks all side by side."""

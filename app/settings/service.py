@@ -1,8 +1,10 @@
-"""The HTTP service: keys and limits."""
+"""The HTTP service: keys, limits and house style."""
 
 from pydantic import Field, SecretStr, field_validator
 
+from app.domain.request import Prose
 from app.settings.base import Group
+from app.settings.search import BaseUrl
 
 
 class ServiceSettings(Group):
@@ -16,6 +18,10 @@ class ServiceSettings(Group):
     """Whether `/metrics` needs an API key."""
     ping_seconds: float = Field(15, gt=0, le=3600)
     """Time between the pings that keep an idle stream open."""
+    public_url: BaseUrl | None = None
+    """The address at which others reach this server, for share links. Default: the one that the request used."""
+    house_instructions: Prose | None = None
+    """Style or rules for every report, given to the writer before each request's own `instructions`."""
 
     @field_validator("api_key")
     @classmethod

@@ -1,9 +1,9 @@
 """The table of API keys. It holds their digests, never the keys."""
 
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 
-from sqlalchemy import Column, Table, Text, or_, select
+from sqlalchemy import BigInteger, Boolean, Column, Double, Table, Text, false, or_, select
 
 from app.store.columns import Moment
 from app.store.database import Database
@@ -17,6 +17,9 @@ api_keys = Table(
     Column("digest", Text, nullable=False),
     Column("created_at", Moment, nullable=False),
     Column("revoked_at", Moment),
+    Column("read_only", Boolean, nullable=False, server_default=false()),
+    Column("monthly_usd", Double),
+    Column("monthly_tokens", BigInteger),
 )
 
 
@@ -27,6 +30,9 @@ class KeyRecord:
     digest: str = field(repr=False)
     created_at: datetime
     revoked_at: datetime | None = None
+    read_only: bool = False
+    monthly_usd: float | None = None
+    monthly_tokens: int | None = None
 
 
 async def add_key(database: Database, record: KeyRecord) -> None:
@@ -40,8 +46,9 @@ async def all_keys(database: Database) -> list[KeyRecord]:
         return [KeyRecord(**row._mapping) for row in rows]
 
 
-async def revoke_keys(database: Database, id_or_tenant: str, digest: str) -> list[KeyRecord]:
+async def change_keys(database: Database, id_or_tenant: str, digest: str, **values: object) -> list[KeyRecord]:
+    """Those that are not revoked."""
     named = or_(api_keys.c.id == id_or_tenant, api_keys.c.tenant == id_or_tenant, api_keys.c.digest == digest)
-    revoke = api_keys.update().where(named, api_keys.c.revoked_at.is_(None)).values(revoked_at=datetime.now(UTC))
+    change = api_keys.update().where(named, api_keys.c.revoked_at.is_(None)).values(values)
     async with database.write() as connection:
-        return [KeyRecord(**row._mapping) for row in await connection.execute(revoke.returning(api_keys))]
+        return [KeyRecord(**row._mapping) for row in await connection.execute(change.returning(api_keys))]

@@ -36,6 +36,7 @@ threads = Table(
     Column("renewed_at", Double),
     Column("kills", Integer, nullable=False),  # workers that died since the run last made progress
     Column("not_before", Double, nullable=False, server_default="0"),  # when a postponed run is due
+    Column("key_id", Text),  # the API key that last queued a run here, and pays for it
     Index("threads_by_age", "tenant", "created_at", "id"),
     Index("threads_by_status", "tenant", "status", "created_at", "id"),
     Index("threads_to_sweep", "status", "status_since"),

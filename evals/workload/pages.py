@@ -11,10 +11,10 @@ PAGES_FOUND = 54
 PAGE_CHARS = (3_000, 8_000, 14_000, 22_000, 55_000)  # 20,000 on average, with a long tail
 
 
-def generated_corpus(times: int = 1) -> Corpus:
+def generated_corpus(times: int = 1, seed: int = 0) -> Corpus:
     """Each page is about one of the workload's queries, in the words of the stand-in's own pages, `times` as long."""
     queries = [query for rounds in WORKLOAD_ROUNDS.values() for each in rounds for query in each]
-    writer = _Writer()
+    writer = _Writer(seed)
     return Corpus(
         Article(f"manual-{number}.html", f"{query} ({number})", writer.page(query, chars * times))
         for number, query, chars in zip(range(PAGES_FOUND), cycle(queries), cycle(PAGE_CHARS))
@@ -22,8 +22,8 @@ def generated_corpus(times: int = 1) -> Corpus:
 
 
 class _Writer:
-    def __init__(self) -> None:
-        self._chance = random.Random(0)
+    def __init__(self, seed: int) -> None:
+        self._chance = random.Random(seed)
         text = " ".join(article.text for article in Corpus.from_folder(PAGES).articles.values())
         real = re.findall(r"[a-z]+", text.lower())
         # Manuals have a long tail of rare words, which is what makes stemming and counting cost something.

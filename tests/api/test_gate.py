@@ -55,8 +55,19 @@ def test_with_keys_every_route_that_holds_data_needs_one(server, key):
         open_to_all = {
             path for path in routes for method in routes[path] if stranger.request(method, path).status_code != 401
         }
-        assert open_to_all == {"/healthz", "/readyz", "/metrics"}
+        assert open_to_all == {"/healthz", "/readyz", "/metrics", "/shared/{token}"}
     assert server.client().get("/threads").headers["WWW-Authenticate"] == "Bearer"
+
+
+def test_a_read_only_key_reads_its_tenants_threads_and_does_nothing_else(server, problem):
+    path = server.client(server.new_key("audited")).start("What is XQZ?")
+    reader = server.client(server.call(server.keys.create("audited", read_only=True)))
+    assert {reader.get(each).status_code for each in (path, "/threads", "/usage", "/collections")} == {200}
+    problem(reader.get("/webhooks/secret"), 403, "read_only_key")
+    routes = reader.get("/openapi.json").json()["paths"]
+    routes.pop("/search", None)  # which only reads
+    changes = [reader.request(method, route) for route in routes for method in routes[route] if method != "get"]
+    assert {(response.status_code, "read_only_key" in response.text) for response in changes} == {(403, True)}
 
 
 def test_a_key_lets_in_any_address_under_any_name(api):
@@ -97,8 +108,8 @@ def test_another_tenants_thread_is_not_found_by_any_route(api, finished, problem
     source = thread["report"]["sources"][0]["id"]
     for part in ("", "/events", "/messages", "/report", "/report?format=markdown", f"/sources/{source}"):
         problem(api.get(path + part), 404, "not_found")
-    for part in ("/messages", "/cancel", "/retry"):
-        problem(api.post(path + part, json={"content": "Mine now"}), 404, "not_found")
+    for part, body in {"/messages": {"content": "Mine now"}, "/cancel": None, "/retry": None}.items():
+        problem(api.post(path + part, json=body), 404, "not_found")
     problem(api.delete(path), 404, "not_found")
     assert api.get("/threads").json()["threads"] == []
     problem(api.get(f"{api.start('What is XQZ?')}/report?run={thread['run_id']}"), 404, "not_found")

@@ -1,5 +1,8 @@
+import json
 import re
 
+import jsonschema
+import pytest
 import schemathesis
 from hypothesis import HealthCheck, Phase, given, settings
 from schemathesis import GenerationMode
@@ -11,8 +14,11 @@ from schemathesis.specs.openapi.checks import (
 )
 
 from app.api import examples
+from app.api.application import create_app
+from app.domain.events import Event
 from app.domain.request import Reply, ResearchRequest
 from app.domain.thread import Thread
+from evals.harness import wait_until
 from tests.serving import Server
 
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
@@ -76,3 +82,33 @@ def test_info_says_what_is_in_use_and_shows_no_key(api, outside):
     assert (response.json()["analyst"], response.json()["models"]["writer"]) == ("model", "stand-in")
     assert "web" in response.json()["providers"]
     assert outside.environment["OPENAI_API_KEY"] not in response.text
+
+
+def test_an_event_that_is_added_later_is_in_the_document(embedded):
+    class LaterEvent(Event):
+        name = "later"
+        size: int
+
+    schemas = create_app(embedded.settings()).openapi()["components"]["schemas"]
+    assert "later" in schemas["ThreadEvent"]["discriminator"]["mapping"]
+    assert schemas["LaterEvent"]["required"] == ["run_id", "size"]
+
+
+def test_every_event_and_webhook_of_a_run_fits_its_schema(embedded, standin):
+    hook = standin.script("other", match="/hook", status=200, body={})
+    with Server(embedded.settings(allow_hosts="127.0.0.1")) as server, server.client() as api:
+        api.settled(path := api.start(webhook_url=f"{standin.url}/hook"))
+        wait_until(lambda: hook.taken)
+        document, events = api.get("/openapi.json").json(), api.events(path)
+
+    def check(value, schema):
+        jsonschema.Draft202012Validator(document | schema).validate(value)
+
+    schemas = document["components"]["schemas"]
+    for _, name, data in events:
+        sent = schemas[schemas["ThreadEvent"]["discriminator"]["mapping"][name].rpartition("/")[2]]
+        check(data, sent["properties"]["data"]["contentSchema"])
+    with pytest.raises(jsonschema.ValidationError):
+        check(events[0][2], schemas["SearchEvent"])
+    body = document["webhooks"]["thread"]["post"]["requestBody"]["content"]["application/json"]["schema"]
+    check(json.loads(hook.taken[0].body), body)

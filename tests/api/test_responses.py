@@ -20,6 +20,8 @@ from tests.serving import Server
 QUESTION = "Which setting aborts a statement that waits too long for a lock?"
 ASK = {"model": "o3-deep-research", "input": QUESTION, "reasoning": {"effort": "low"}}
 
+FILE_SEARCH = {"type": "file_search", "vector_store_ids": ["ops"]}
+
 
 def sdk_for(server, key, **options):
     return openai.OpenAI(base_url=f"{server.url}/v1", api_key=key, _strict_response_validation=True, **options)
@@ -34,7 +36,7 @@ def sdk(server, key):
 @pytest.fixture
 def request_of(server, key):
     def stored(response):
-        tenant = server.call(server.keys.tenant_of(key))
+        tenant = server.call(server.keys.caller_of(key)).tenant
         return server.call(server.app.state.service.threads.request_of(tenant, response.id.removeprefix("resp_")))
 
     return stored
@@ -81,7 +83,7 @@ def test_openais_parameters_shape_the_run_and_it_never_asks_back(sdk, request_of
         max_tool_calls=1,
         reasoning={"effort": "high", "summary": "auto"},
         tools=[
-            {"type": "web_search", "filters": {"allowed_domains": ["127.0.0.1"]}},
+            {"type": "web_search", "filters": {"allowed_domains": ["127.0.0.1"], "blocked_domains": ["a.example"]}},
             {"type": "code_interpreter", "container": {"type": "auto"}},
         ],
         temperature=0.2,
@@ -89,6 +91,7 @@ def test_openais_parameters_shape_the_run_and_it_never_asks_back(sdk, request_of
     request = request_of(response)
     assert (request.query, request.instructions) == (f"XQZ: {QUESTION}", "Write for operators.\n\nBe brief.")
     assert (request.depth, request.allowed_domains, request.metadata) == ("deep", ["127.0.0.1"], {"ticket": "7"})
+    assert request.excluded_domains == ["a.example"]
     assert (response.status, [item.type for item in response.output]) == ("completed", ["web_search_call", "message"])
     assert (response.model, response.metadata, response.max_tool_calls) == ("o4-mini-deep-research", {"ticket": "7"}, 1)
 
@@ -236,6 +239,16 @@ def test_a_run_that_fails_is_a_failed_response_with_its_cause(sdk, outside):
         ({"tools": [{"type": "function", "name": "f"}]}, "function"),
         ({"text": {"format": {"type": "json_schema", "name": "a", "schema": {"type": 1}}}}, "text.format.schema"),
         ({"conversation": "conv_1"}, "conversation"),
+        ({"tool_choice": "none"}, "tool_choice"),
+        ({"tools": [{"type": "web_search", "external_web_access": False}]}, "external_web_access"),
+        ({"tools": [{"type": "web_search", "filters": {"languages": ["de"]}}]}, "filters.languages"),
+        ({"tools": [{"type": "web_search", "filters": {"blocked_domains": ["a b"]}}]}, "blocked_domains"),
+        ({"tools": [{"type": "file_search", "vector_store_ids": []}]}, "vector_store_ids"),
+        ({"tools": [FILE_SEARCH | {"filters": {"type": "eq", "key": "year", "value": "2024"}}]}, "file_search.filters"),
+        (
+            {"tools": [FILE_SEARCH | {"filters": {"type": "ne", "key": "filename", "value": "a"}}]},
+            "file_search.filters",
+        ),
     ],
 )
 def test_a_wrong_request_raises_the_sdks_error_and_names_the_parameter(sdk, wrong, named):

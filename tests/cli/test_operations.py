@@ -105,3 +105,14 @@ def test_example_settings_all_exist():
     named = re.findall(r"^(?:# )?([A-Z_]+?)(?:__\w+)?=", example, re.M) + re.findall(r"RESEARCH_\w+", compose)
 
     assert set(named) - known == set()
+
+
+def test_a_keys_limits_are_set_shown_and_lifted(deepresearch, embedded):
+    def run(*arguments):
+        return deepresearch("keys", *arguments, **embedded.environment)
+
+    run("create", "acme", "--read-only", "--monthly-usd", "50")
+    assert "acme  (read-only; $0.00 of $50.00 this month)" in run("list").out
+    assert "$50.00 this month; 0 of 2,000,000 tokens" in run("cap", "acme", "--monthly-tokens", "2000000").out
+    assert "from 0 to" in run("cap", "acme", "--monthly-usd", "inf").error
+    assert run("cap", "acme", "--remove").out.endswith("acme: read-only.\n")

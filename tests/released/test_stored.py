@@ -24,6 +24,7 @@ REPLIES = {
     "plan": {"approve": True},
     "findings": {"approve": True},
 }
+BY_KEY = "/usage?group_by=key"
 KILLED = ("researching", "reporting")
 
 
@@ -55,7 +56,7 @@ def upgraded(request, release, deploy):
         if deployment.production:
             portal = stack.enter_context(start_blocking_portal())
             stack.enter_context(portal.wrap_async_context_manager(open_service(settings, "worker")))
-        yield Upgraded(api, then, {path: api.get(path).json() for path in then["answers"]})
+        yield Upgraded(api, then, {path: api.get(path).json() for path in [*then["answers"], BY_KEY]})
 
 
 def restore(release, deployment):
@@ -101,6 +102,13 @@ def test_threads_reports_sources_messages_and_uploads_read_as_they_did(upgraded)
     for path, answer in upgraded.then["answers"].items():
         if not path.startswith(moving):
             assert as_far_as(answer, upgraded.now[path]) == answer, path
+
+
+def test_what_its_runs_spent_is_in_the_books(upgraded):
+    [books] = upgraded.now[BY_KEY]["usage"]
+    spent = [upgraded.then["answers"][path]["usage"] for path in upgraded.then["threads"].values()]
+    assert (books["group"], books["runs"]) == ("unknown", len(spent))
+    assert books["input_tokens"] >= sum(usage["input_tokens"] for usage in spent) > 0  # the killed runs are going on
 
 
 def test_a_key_is_still_valid_and_a_revoked_one_still_refused(upgraded):

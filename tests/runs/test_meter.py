@@ -12,7 +12,9 @@ from app.runs.sweeper import Sweeper
 from app.runs.threads import ThreadFilter
 
 PRICE = Price(input=1, output=10)
-CALL = Estimate("writer", "report", input_tokens=1_000, output_tokens=2_000, least_output_tokens=500, price=PRICE)
+CALL = Estimate(
+    "writer", "report", input_tokens=1_000, output_tokens=2_000, least_output_tokens=500, price=PRICE, model="m"
+)
 
 
 async def meter_for(bench, seconds=0, **budget):

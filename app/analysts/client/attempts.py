@@ -16,6 +16,7 @@ from app.analysts.client.exchange import Exchange, R
 from app.analysts.client.faults import Cause, Fault
 from app.analysts.client.prompt import Prompt, fit
 from app.analysts.client.reply import WrongReply
+from app.analysts.client.spans import call_span, reply_attributes
 from app.analysts.client.wire import Completion, Request
 from app.domain.errors import BudgetSpent, ContentRefused, ResearchError, UnusableReply
 from app.domain.ports import Meter
@@ -165,15 +166,20 @@ class Attempts(Generic[R]):
     async def _send(self, prompt: Prompt, turn: Turn) -> Attempt:
         call, endpoint = self._call, self._endpoint
         tokens = prompt.input_tokens, prompt.output_tokens, prompt.least_output_tokens
-        async with self._meter.reserve(Estimate(call.role, call.stage, *tokens, endpoint.price)) as reservation:
+        estimate = Estimate(call.role, call.stage, *tokens, endpoint.price, endpoint.name)
+        async with self._meter.reserve(estimate) as reservation:
             request = endpoint.dialect.request(call.step, prompt, reservation.output_tokens)
             started = datetime.now(UTC)
-            result = await endpoint.send(request, turn, self._follow)
-            if isinstance(result, Completion):
-                spent = self._spent(prompt, request.output_limit, result)
-                reservation.settle(spent, self._record(request, result, spent, started))
-            elif not result.may_be_billed:
-                reservation.settle(None)
+            with call_span(request, endpoint.config.base_url) as about:
+                result = await endpoint.send(request, turn, self._follow)
+                if isinstance(result, Completion):
+                    spent = self._spent(prompt, request.output_limit, result)
+                    reservation.settle(spent, record := self._record(request, result, spent, started))
+                    about |= reply_attributes(record)
+                else:
+                    about["error.type"] = result.cause.name.lower()
+                    if not result.may_be_billed:
+                        reservation.settle(None)
         return Attempt(prompt, request, result)
 
     async def _follow(self, text: str) -> None:

@@ -44,12 +44,18 @@ def _as_messages(items: Any) -> Any:
 
 
 class Filters(Lenient):
+    """Whatever else it holds is kept, to be honoured or refused."""
+
+    model_config = ConfigDict(extra="allow")
+
     allowed_domains: list[Text] | None = None
+    blocked_domains: list[Text] | None = None
 
 
 class Tool(Lenient):
     type: Annotated[Text, Field(max_length=100)]
-    filters: Filters | None = None
+    filters: Annotated[Filters, Storable] | None = None
+    external_web_access: bool | None = None
     vector_store_ids: list[Text] | None = None
     container: Text | Json | None = None
 
@@ -103,5 +109,6 @@ class CreateResponse(Parameters):
 
     input: Annotated[list[InputMessage], BeforeValidator(_as_messages, json_schema_input_type=str | list[InputMessage])]
     stream: bool | None = None
+    tool_choice: Text | Json | None = None
     conversation: Unsupported = None
     prompt: Unsupported = None

@@ -6,7 +6,8 @@ from typing import Any
 from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
 
-from app.api.responses.request import CreateResponse, Effort, Format, Reasoning, Tool
+from app.api.responses.request import CreateResponse, Effort, Format, Reasoning
+from app.api.responses.tools import source_fields
 from app.domain.errors import InvalidInput
 from app.domain.request import MAX_QUERY_CHARS, MIN_WORDS, Depth, ResearchRequest
 from app.domain.thread import Turn
@@ -29,13 +30,14 @@ _PARAMETERS = {
     "query": "input",
     "output_schema": "text.format.schema",
     "allowed_domains": "tools.filters.allowed_domains",
+    "excluded_domains": "tools.filters.blocked_domains",
+    "documents": "tools.filters",
     "providers": "tools.vector_store_ids",
     "budget": "max_tool_calls",
 }
 
 
 def research_request(body: CreateResponse, history: Sequence[Turn] = ()) -> ResearchRequest:
-    tools = body.tools or []
     guidance = [body.instructions, *(message.text for message in body.input if message.role in ("system", "developer"))]
     said = [Turn(role=each.role, content=each.text) for each in body.input if each.role in ("user", "assistant")]
     fields = {
@@ -43,8 +45,7 @@ def research_request(body: CreateResponse, history: Sequence[Turn] = ()) -> Rese
         "clarify": False,
         "instructions": "\n\n".join(filter(None, guidance)).strip() or None,
         "depth": _DEPTHS[(body.reasoning or Reasoning()).effort],
-        "providers": _providers(tools),
-        "allowed_domains": [name for tool in tools if tool.filters for name in tool.filters.allowed_domains or []],
+        **source_fields(body),
         "budget": {"max_searches": body.max_tool_calls},
         "output_schema": _output_schema(body.format),
         "metadata": body.metadata or {},
@@ -79,20 +80,6 @@ def _query(turns: list[Turn]) -> str:
         f"User: {turn.content}" if turn.role == "user" else f"Assistant: {shorten(turn.content, share)}"
         for turn in turns
     )
-
-
-def _providers(tools: list[Tool]) -> list[str] | None:
-    """Vector stores are collections. Without any, the server's default providers stand in for web search."""
-    for tool in tools:
-        if not tool.type.startswith(("web_search", "file_search", "code_interpreter")):
-            raise InvalidInput(
-                f"tools: {tool.type!r} is not supported; use web_search, file_search or code_interpreter",
-                code="unsupported_tool",
-            )
-    collections = [name for tool in tools for name in tool.vector_store_ids or []]
-    if collections and any(tool.type.startswith("web_search") for tool in tools):
-        return ["web", *collections]
-    return collections or None
 
 
 def _output_schema(wanted: Format) -> dict[str, Any] | None:

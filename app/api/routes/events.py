@@ -8,6 +8,7 @@ from fastapi import APIRouter, Header, Query, Request, Response
 from sse_starlette import ServerSentEvent
 
 from app.api import examples
+from app.api.openapi import EVENT_STREAM
 from app.api.parameters import CurrentService, Id, Tenant
 from app.api.problems import problems
 from app.api.waiting import event_stream
@@ -21,7 +22,10 @@ router = APIRouter(tags=["Threads"])
     "/threads/{thread_id}/events",
     response_class=Response,
     responses={
-        200: {"content": {"text/event-stream": {"example": examples.STREAM}}, "description": "Server-sent events"},
+        200: {
+            "content": {"text/event-stream": {**EVENT_STREAM, "example": examples.STREAM}},
+            "description": "Server-sent events, each a `ThreadEvent`",
+        },
         204: {"description": "The thread has ended and nothing is left to send"},
         **problems(404),
     },

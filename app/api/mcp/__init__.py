@@ -1,0 +1,1 @@
+"""MCP, on the same threads as the HTTP API."""
