@@ -59,7 +59,7 @@ def test_an_edited_plan_is_the_one_researched_and_an_approval_takes_its_note_alo
     assert "Deadlocks too\n\nApproved." in [message["content"] for message in api.get(f"{path}/messages").json()]
 
 
-def test_a_double_click_on_cancel_only_cancels_and_a_stopped_or_failed_run_can_be_retried(page, api, outside):
+def test_a_double_click_on_cancel_only_cancels_and_a_retry_goes_on_to_a_draft_and_a_report(page, api, outside):
     held = outside.script("search", hang=True)
     path = api.start()
     page.goto(link(path))
@@ -75,11 +75,14 @@ def test_a_double_click_on_cancel_only_cancels_and_a_stopped_or_failed_run_can_b
     press(page, "Retry")
     expect(page.get_by_role("alert")).to_contain_text("This run failed")
     nothing.release()
+    check = outside.script("chat", match='"Check"', hang=True)
     press(page, "Retry")
+    expect(page.locator(".draft")).to_contain_text("lock_timeout")
+    check.release()
     expect_status(page, "Completed")
 
 
-def test_a_spent_budget_is_told_and_the_run_can_go_on_with_more(page, api):
+def test_a_spent_budget_is_told_and_the_run_can_go_on_with_more(page, api, outside):
     path = waiting(api, approve=["findings"], budget={"max_searches": 1})
     page.goto(link(path))
     page.get_by_label("Or say what is missing").fill("What are advisory locks?")
@@ -89,6 +92,16 @@ def test_a_spent_budget_is_told_and_the_run_can_go_on_with_more(page, api):
     press(page, "Approve")
     expect(page.get_by_role("alert")).to_contain_text("cut short")
     expect(page.get_by_label("Searches")).to_have_value("2")
+    page.get_by_label("Searches").fill("50")
+    held = outside.script("search", hang=True)
+    press(page, "Go on")
+    expect_status(page, "Running")
+    expect(page.locator("article")).to_be_visible()
+    held.release()
+    expect_status(page, "Completed")
+    expect(page.locator("article")).to_be_visible()
+    expect(page.locator(".thread")).not_to_contain_text("budget did not")
+    assert api.get(path).json()["usage"]["searches"] > 1
 
 
 def test_words_typed_in_a_stale_tab_answer_nothing_and_are_not_lost(page, api):

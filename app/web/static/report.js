@@ -4,7 +4,7 @@ import { button, problemLine } from "./actions.js";
 import { get, request, threadPath } from "./api.js";
 import { wireCitations } from "./citations.js";
 import { fill, h } from "./dom.js";
-import { hasReport, isWorking } from "./runs.js";
+import { isWorking } from "./runs.js";
 import { structured } from "./structure.js";
 import { count } from "./words.js";
 
@@ -24,7 +24,8 @@ export function reportView(threadId) {
   let shown = { draft: "" };
 
   function show(run, query) {
-    const version = hasReport(run) && `${run.id} ${run.lastStatusEvent}`;
+    // A report that was cut short stays in view through a retry, but for while its successor is being written.
+    const version = run.reportEvent && !(isWorking(run) && run.draft) && `${run.id} ${run.reportEvent}`;
     if (version && version !== shown.version) {
       const pathOf = (format) => `${threadPath(threadId)}/report?${new URLSearchParams({ format, run: run.id })}`;
       load({ threadId, query, pathOf }, (...parts) => shown.version === version && fill(element, parts));

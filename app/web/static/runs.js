@@ -49,6 +49,7 @@ function changeStatus(run, { status, phase, pending, waiting, error, created_at 
   if (run.workingSince) run.workedMs += time - run.workingSince;
   run.workingSince = status === "running" && !waiting && time;
   Object.assign(run, { status, phase, pending, waiting, error, lastStatusEvent: event.id });
+  if (hasReport(run)) run.reportEvent = event.id;
 }
 
 function addStep(run, step, event) {
