@@ -1,14 +1,30 @@
 """Work whose cost a caller's input decides. A thread cannot be stopped, so it runs in a process, against a timer."""
 
+import gc
+import math
+import os
 import signal
+import sys
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TypeVar, TypeVarTuple
 
-from anyio import to_process
+from anyio import BrokenWorkerProcess, CapacityLimiter, to_process
+
+if sys.platform != "win32":
+    import resource
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+_IDLE_SECONDS = 30
+
+
+class Crashed(Exception):
+    """The work ended its process."""
 
 
 class OutOfTime(Exception):
@@ -18,6 +34,23 @@ class OutOfTime(Exception):
 async def within_cpu(seconds: float, work: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
     """Raises OutOfTime. The seconds are the processor's, so a busy machine changes no outcome."""
     return await to_process.run_sync(_timed, seconds, work, arguments, cancellable=True)
+
+
+async def confined(seconds: float, memory: int, work: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
+    """For native code, which no signal interrupts: the system ends the process.
+
+    Raises OutOfTime, MemoryError or Crashed. The caller decides how many run at once.
+    """
+    for _ in range(2):  # the process may have been ending anyway, or been ended for another's sake
+        started = time.monotonic()
+        try:
+            return await to_process.run_sync(
+                _limited, seconds, memory, work, arguments, cancellable=True, limiter=CapacityLimiter(1)
+            )
+        except BrokenWorkerProcess as error:
+            if time.monotonic() - started >= seconds:
+                raise OutOfTime from error
+    raise Crashed
 
 
 def holds_within(seconds: float, test: Callable[[], bool]) -> bool:
@@ -30,8 +63,45 @@ def holds_within(seconds: float, test: Callable[[], bool]) -> bool:
 
 
 def _timed(seconds: float, work: Callable[[*Arguments], T], arguments: tuple[*Arguments]) -> T:
+    signal.alarm(0)  # that `_at_work` may have left
     with _alarm(signal.ITIMER_PROF, signal.SIGPROF, seconds, OutOfTime):
         return work(*arguments)
+
+
+def _limited(seconds: float, memory: int, work: Callable[[*Arguments], T], arguments: tuple[*Arguments]) -> T:
+    if sys.platform == "win32":  # which has no such limits
+        return work(*arguments)
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or NumPy sets memory aside for every core
+    gc.set_threshold(100_000)
+    with (
+        _at_work(),
+        _limit(resource.RLIMIT_CORE, 0),
+        _limit(resource.RLIMIT_CPU, math.ceil(time.process_time() + seconds)),
+        _limit(resource.RLIMIT_DATA, memory),
+    ):
+        return work(*arguments)
+
+
+@contextmanager
+def _at_work() -> Iterator[None]:
+    """A process that is then left idle ends, and so gives its memory back."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for its parent to handle
+    signal.alarm(0)
+    try:
+        yield
+    finally:
+        signal.alarm(_IDLE_SECONDS)
+
+
+@contextmanager
+def _limit(kind: int, most: int) -> Iterator[None]:
+    before = resource.getrlimit(kind)
+    with suppress(ValueError):  # the system's own limit is lower
+        resource.setrlimit(kind, (most, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(kind, before)
 
 
 @contextmanager

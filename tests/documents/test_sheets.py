@@ -58,6 +58,8 @@ def test_a_quotation_mark_never_swallows_another_row(rows, table):
             "Item,Sum\nA,1\n\nB,n/a\nC,3\n\nSee page 2,",
             "| Item | Sum |\n| A | 1 |\n| B | n/a |\n| C | 3 |\n\nSee page 2",
         ),
+        ("Pier,Catch,\nName,Cod,Eel\nA,1,2", "| Pier Name | Catch Cod | Catch Eel |\n| A | 1 | 2 |"),
+        ("Pier,Catch\n,(kg)\nA,1", "| Pier | Catch (kg) |\n| A | 1 |"),
         ("Made:,today,\nItem,,Sum\nA,,1", "Made: today\n\n| Item | Sum |\n| A | 1 |"),
         (
             ",2030,,2031,\nPier,In,Out,In,Out\nA,1,2,3,4",

@@ -52,5 +52,5 @@ def code_page(number: int) -> str:
 
 def normalized(text: str) -> str:
     """With composed accents and `\\n` line ends, whichever system saved it, and without a terminal's colours."""
-    text = re.sub(_TERMINAL_CODE, "", text)
+    text = re.sub(_TERMINAL_CODE, "", text).replace("\0", " ")
     return unicodedata.normalize("NFC", text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))

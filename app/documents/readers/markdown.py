@@ -14,7 +14,7 @@ _FIELD = re.compile(r"^([\w-][\w -]*?) *[:=](.*(?:\n[ \t-].*)*)", re.MULTILINE)
 _CODE = r"^ *(?P<fence>```+|~~~+)(?s:.*?)(?:^ *(?P=fence)|\Z)|`[^`\n]+`"
 # What CommonMark lacks: a note, a note's mark, a raised figure, and the colon that opens a definition.
 _EXTENSION = re.compile(
-    rf"{_CODE}|^\[\^(?P<note>[\w-]+)\]: *|\[\^(?P<mark>[\w-]+)\]|(?<=\w)\^(?P<raised>[-+−]?\d+)\^"
+    rf"{_CODE}|^\[\^(?P<note>[\w-]++)\]: *|\[\^(?P<mark>[\w-]+)\]|(?<=\w)\^(?P<raised>[-+−]?\d+)\^"
     r"|(?<!\n\n)^(?P<definition>: +)",
     re.MULTILINE,
 )

@@ -7,6 +7,7 @@ from weakref import WeakValueDictionary
 
 import httpx
 
+from app.cpu import CORES
 from app.domain.errors import FetchError, TooLarge, UnreadableFile
 from app.domain.ports import Fetcher
 from app.domain.sources import Page
@@ -20,7 +21,6 @@ from app.text.urls import canonical_url
 
 MAX_PAGE_MB = 10
 _MAX_PAGE_BYTES = MAX_PAGE_MB * 2**20
-_PARSERS = 2  # more would only fight over the interpreter, and starve other work of threads
 
 
 class WebFetcher:
@@ -35,14 +35,14 @@ class WebFetcher:
         }
         self._robots = Robots()
         self._slots: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
-        self._parsers = asyncio.Semaphore(_PARSERS)
+        self._parsers = asyncio.Semaphore(max(CORES, 2))
 
     async def fetch(self, url: str) -> Page:
         try:
             check_url(url, self._settings.allow_hosts)
             body = _complete(await self._follow(httpx.URL(url)))
             async with self._parsers:
-                return await asyncio.to_thread(read_page, body)
+                return await read_page(body)
         except (AddressRefused, FetchError, TooLarge, UnreadableFile) as error:
             cause = error.message.rstrip(".")
         except TimeoutError:

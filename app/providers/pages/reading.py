@@ -1,15 +1,20 @@
 """From a downloaded body to a page, by its kind."""
 
+import asyncio
 from email.message import Message
+from functools import partial
 from pathlib import PurePosixPath
 
 from w3lib.encoding import html_to_unicode
 
-from app.documents.files import read_file
+from app.documents.apart import is_slight, read_apart
+from app.documents.files import is_text, read_file
 from app.domain.errors import FetchError
 from app.domain.sources import MAX_SOURCE_CHARS, Page
 from app.providers.pages.download import Download
 from app.providers.pages.junk import why_junk
+
+READING_SECONDS = 60  # a run is waiting
 
 _SUFFIXES = {
     "text/html": ".html",
@@ -17,26 +22,47 @@ _SUFFIXES = {
     "application/pdf": ".pdf",
     "application/vnd.openxmlformats-officedocument.wordprocessingml.document": ".docx",
     "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet": ".xlsx",
+    "application/vnd.openxmlformats-officedocument.presentationml.presentation": ".pptx",
+    "application/vnd.oasis.opendocument.text": ".odt",
+    "application/vnd.oasis.opendocument.spreadsheet": ".ods",
     "application/vnd.ms-excel": ".xls",
-    "application/json": ".txt",
+    "application/msword": ".doc",
+    "application/rtf": ".rtf",
+    "text/rtf": ".rtf",
+    "application/epub+zip": ".epub",
+    "text/tab-separated-values": ".csv",
+    "text/x-rst": ".rst",
+    "application/json": ".json",
     "application/xml": ".txt",
     "text/xml": ".txt",
     "text/csv": ".csv",
     "text/markdown": ".md",
 }
+_PLAIN_SUFFIXES = (".md", ".rst", ".csv", ".tsv", ".ipynb", ".log")  # that servers send as text/plain
 
 
-def read_page(download: Download) -> Page:
+async def read_page(download: Download) -> Page:
     """Raises FetchError for what is not evidence, and what `read_file` raises."""
     url, name = str(download.url.copy_with(userinfo=b"", fragment=None)), _file_name(download)
-    content_type = download.headers.get("Content-Type", "")
+    read = partial(_page, url, name, download.headers.get("Content-Type", ""), download.body)
+    size = len(download.body)
+    try:
+        async with asyncio.timeout(READING_SECONDS):
+            return await read_apart(name.name, size, read, in_thread=is_slight(name.name, size))
+    except TimeoutError as error:
+        raise FetchError(f"reading it took longer than {READING_SECONDS} s") from error
+
+
+def _page(url: str, name: PurePosixPath, content_type: str, body: bytes) -> Page:
     if name.suffix in (".html", ".htm"):
         from app.providers.pages.html import read_html  # many runs fetch nothing
 
-        page = read_html(url, content_type, download.body)
+        page = read_html(url, content_type, body)
     else:
-        is_text = name.suffix in (".txt", ".md", ".csv")  # whose encoding the server names, as a file cannot
-        body = html_to_unicode(content_type, download.body, url=url)[1].encode() if is_text else download.body
+        # The server names the encoding, as a file cannot.
+        body = (
+            html_to_unicode(content_type, body, url=url)[1].encode("utf-8-sig") if is_text(name.name) and body else body
+        )
         content = read_file(name.name, body)
         page = Page(
             url=url,
@@ -65,10 +91,12 @@ def _suffix(download: Download, named: str) -> str:
     start = download.body[:200].lstrip().lower()
     if start.startswith(b"%pdf-"):  # servers label PDFs as anything
         return ".pdf"
+    if named in (".csv", ".ipynb", ".jsonl") and media_type in ("application/vnd.ms-excel", "application/json"):
+        return named
     if media_type in _SUFFIXES:
         return _SUFFIXES[media_type]
     if start.startswith((b"<!doctype html", b"<html")):
         return ".html"
     if media_type.startswith(("image/", "audio/", "video/", "font/")):
         raise FetchError(f"it is not text ({media_type[:50]})")
-    return ".txt" if media_type.startswith("text/") and named not in (".md", ".csv") else named or ".txt"
+    return ".txt" if media_type.startswith("text/") and named not in _PLAIN_SUFFIXES else named or ".txt"

@@ -71,7 +71,7 @@ def _styled(tree: LexborHTMLParser, css: str = "") -> dict[str, list[LexborNode]
         for effect in _EFFECTS.finditer(node.attributes["style"] or ""):
             found[effect.lastgroup or ""].append(node)
     for name, selectors in _classes(css + "".join(sheet.text() for sheet in tree.css("style"))).items():
-        found[name] += tree.css(", ".join(selectors[:_MOST_SELECTORS]))
+        found[name] += tree.css(", ".join(list(dict.fromkeys(selectors))[:_MOST_SELECTORS]))
     # A formula is hidden where a picture of it is shown.
     found["hidden"] = [node for node in found["hidden"] if not node.css_first("math") and node.tag not in ("td", "th")]
     return found

@@ -149,12 +149,13 @@ class _Reader:
         return [*blocks, ""], at
 
     def _prose(self, lines: list[str], at: int, depth: int) -> tuple[list[str], int]:
-        end = _paragraph_end(lines, at)
         if lines[at].startswith(">>>"):
+            end = _paragraph_end(lines, at)
             return code("\n".join(lines[at:end])), end
         if lines[at].startswith("| "):
+            end = _paragraph_end(lines, at)
             return [paragraph(self.inline(line)) for line in re.split(r"(?m)^\|", "\n".join(lines[at:end]))[1:]], end
-        end = next((below for below in range(at + 1, end) if lines[below].startswith(" ")), end)
+        end = next((below for below in range(at + 1, len(lines)) if lines[below][:1] in ("", " ")), len(lines))
         text = "\n".join(lines[at:end])
         if text.endswith("::"):
             lead = paragraph(self.inline(text[:-2] if text[-3:-2] in ("", " ", "\n") else text[:-1]))

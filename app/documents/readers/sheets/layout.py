@@ -61,7 +61,8 @@ class _Layout:
         columns = _filled(row)
         if not below or _has_values(row):
             return False
-        if {*columns} - {column for each in (*table[:3], table[-1]) for column in _filled(self._rows[each])}:
+        above = [self._rows[each] for each in (*table[:3], table[-1])]
+        if not all(any(_cell(each, column) for each in above) for column in columns):
             return True
         if row[columns[0]] == next(filter(None, header)) or (
             number in self._bold_rows and table[-1] not in self._bold_rows
@@ -78,7 +79,7 @@ class _Layout:
             joined_on = 0
         if table:
             for columns in self._side_by_side([*table, *lone[:joined_on]]):
-                yield from table_lines(self._grid([*table, *lone[:joined_on]], columns))
+                yield from self._table([*table, *lone[:joined_on]], columns)
         yield from (paragraph(" ".join(self._rows[number])) for number in lone[joined_on:])
 
     def _side_by_side(self, numbers: list[int]) -> list[list[int]]:
@@ -87,20 +88,20 @@ class _Layout:
         check_dimensions(len(rows), max(map(len, rows)))
         used = [column for column, cells in enumerate(zip_longest(*rows)) if any(cells)]
         tables = [used[:1]]
-        for left, right in pairwise(used):
+        for left, right, after in zip(used, used[1:], [*used[2:], 0], strict=False):
             if (
                 right > left + 1
                 and len(tables[-1]) > 1
-                and right + 1 in used
+                and after == right + 1
                 and _stands_apart(rows, tables[-1][0], right)
             ):
                 tables.append([])
             tables[-1].append(right)
         return tables
 
-    def _grid(self, numbers: list[int], columns: list[int]) -> Grid:
+    def _table(self, numbers: list[int], columns: list[int]) -> list[str]:
         rows = [self._rows[number] for number in numbers]
-        if columns != list(range(max(map(len, rows)))):
+        if columns[-1] >= len(columns) or any(len(row) != len(columns) for row in rows):
             rows = [[_cell(row, column) for column in columns] for row in rows]
         merges = [
             Merge(_places(numbers, merge.rows), _places(columns, merge.columns))
@@ -108,21 +109,28 @@ class _Layout:
             for merge in self._merges.get(number, ())
             if merge.columns.start in columns
         ]
-        return Grid(rows, merges or _implied_merges(rows))
+        if not any(merge.rows.start == 0 for merge in merges) and _has_second_header(rows):
+            return table_lines(Grid(rows, merges + _implied_merges(rows[0])), header_rows=2)
+        return table_lines(Grid(rows, merges))
 
 
 def _places(kept: list[int], span: range) -> range:
     return range(bisect_left(kept, span.start), bisect_left(kept, span.stop))
 
 
-def _implied_merges(rows: list[list[str]]) -> list[Merge]:
-    """A header of two rows that was saved without its merges, as in CSV, repeats its lower headings."""
-    if len(rows) < 3:
-        return []
-    lower = list(filter(None, rows[1]))
-    if len(set(lower)) > len(lower) - 2 or any(is_figure(cell) or _NO_VALUE.fullmatch(cell) for cell in lower):
-        return []
-    spans = pairwise([*_filled(rows[0]), len(rows[1])])
+def _has_second_header(rows: list[list[str]]) -> bool:
+    """Saved without merges, as in CSV, it shows by its words: they stand over figures, or they repeat."""
+    if len(rows) < 3 or _has_values(rows[0]) or _has_values(rows[1]):
+        return False
+    upper, lower, first = rows[:3]
+    over_figures = [is_figure(first[column]) for column in _filled(lower)]
+    if not lower[0] and all(over_figures):  # their units
+        return True
+    return "" in upper[1:] and "" not in lower[1:] and (any(over_figures) or len(set(lower)) < len(lower) - 1)
+
+
+def _implied_merges(upper: list[str]) -> list[Merge]:
+    spans = pairwise([*_filled(upper), len(upper)])
     return [Merge(range(1), range(start, stop)) for start, stop in spans if stop > start + 1]
 
 

@@ -67,7 +67,7 @@ class _Reader:
         settings = root.numbers()
         self._code_page = settings.get("ansicpg") or (10000 if "mac" in settings else 1252)
         fonts = (font for table in root.groups("fonttbl") for font in table.groups() or [table])
-        self._fonts = {font.numbers().get("f"): font for font in fonts}
+        self._fonts = {font.numbers().get("f"): self._font(font) for font in fonts}
         styles = (style for table in root.groups("stylesheet") for style in table.groups() if not style.is_optional)
         self._styles = {style.numbers().get("s", 0): style.ascii().strip("; ") for style in styles}
         self._plain = _Format(encoding=code_page(self._code_page))
@@ -77,6 +77,11 @@ class _Reader:
         titles = (title for info in self._root.groups("info") for title in info.groups("title"))
         title = "".join(in_one_line(self._blocks(each, self._plain)) for each in titles)
         return self._manuscript.content(self._blocks(self._root, self._plain), title)
+
+    def _font(self, entry: Group) -> tuple[str, str]:
+        """Its name and its encoding."""
+        page = _CODE_PAGES.get(entry.numbers().get("fcharset", 1), self._code_page)
+        return entry.ascii().partition(";")[0].strip(), code_page(page)
 
     def _blocks(self, group: Group, outer: _Format) -> list[Block]:
         text = _Text()
@@ -183,8 +188,7 @@ class _Reader:
             case "uc":
                 now.fallback_bytes = abs(word.number or 0)
             case "f" if font := self._fonts.get(word.number):
-                now.encoding = code_page(_CODE_PAGES.get(font.numbers().get("fcharset", 1), self._code_page))
-                now.look = now.look._replace(font=font.ascii().partition(";")[0].strip())
+                now.look, now.encoding = now.look._replace(font=font[0]), font[1]
 
     def _set_structure(self, word: Word, now: _Format, text: _Text) -> None:
         if word.name in ("pard", "s", "outlinelevel", "ilvl", "intbl"):
