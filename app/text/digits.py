@@ -17,9 +17,10 @@ class Reading(NamedTuple):
 
     value: float
     step: float = 1
+    has_decimals: bool = False
 
     def times(self, scale: float) -> "Reading":
-        return Reading(self.value * scale, self.step * scale)
+        return Reading(self.value * scale, self.step * scale, self.has_decimals)
 
 
 @lru_cache(maxsize=4_096)
@@ -27,7 +28,8 @@ def read_digits(digits: str) -> dict[str, Reading]:
     """By decimal mark. 1,234 has a reading for each, 1,5 and 1,234.5 for one, and 1.2.3 for neither."""
     digits = re.sub("[ '’]", "", digits)
     return {
-        mark: Reading(float(re.sub("[.,]", "", found[1]) + "." + (found[2] or "0")), 10 ** -len(found[2] or ""))
+        mark: Reading(float(f"{re.sub('[.,]', '', whole)}.{decimals}0"), 10 ** -len(decimals), bool(decimals))
         for mark, pattern in _GROUPED.items()
         if (found := pattern.fullmatch(digits))
+        for whole, decimals in [found.groups("")]
     }

@@ -56,7 +56,7 @@ class Operand(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Formula:
+class Expression:
     """The tree's constants are places in `operands`."""
 
     tree: ast.expr
@@ -70,7 +70,7 @@ class Formula:
             return math.nan
 
 
-def read_formula(text: str) -> Iterator[Formula]:
+def read_formula(text: str) -> Iterator[Expression]:
     """Each way to read it, the likeliest first; none unless it is plain arithmetic."""
     if len(text) > LONGEST_FORMULA:
         return
@@ -107,7 +107,7 @@ def leaves_of(node: ast.expr) -> list[int]:
     return [leaf for part in parts for leaf in leaves_of(part)]
 
 
-def _parse(text: str, mark: str, pattern: re.Pattern[str]) -> Formula:
+def _parse(text: str, mark: str, pattern: re.Pattern[str]) -> Expression:
     operands: list[Operand] = []
 
     def place(found: re.Match[str]) -> str:
@@ -120,7 +120,7 @@ def _parse(text: str, mark: str, pattern: re.Pattern[str]) -> Formula:
     tree = ast.parse(code.strip(), mode="eval").body
     if sorted(leaves_of(tree)) != list(range(len(operands))):
         raise ValueError("It is not arithmetic")
-    return Formula(tree, operands)
+    return Expression(tree, operands)
 
 
 def _operand(found: re.Match[str], mark: str) -> Operand:

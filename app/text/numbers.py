@@ -3,18 +3,17 @@
 import re
 from collections.abc import Sequence
 
-from app.text.derivation import is_derived
 from app.text.inline import LITERALS
 from app.text.labels import is_miscopied, labels_among
 from app.text.numerals import CARDINALS
 from app.text.quantities import Quantity
-from app.text.stated import Passage, Stated
+from app.text.stated import Inventory, Stated
 from app.text.terms import fold
 
 # List and rank numbers, the time at which a step starts, reference marks, links, and what only looks like a figure.
 _NO_FIGURE = re.compile(
     r"^\W{0,4}(?:\d{1,2}[.)](?![^\s*])|\d{1,2}(?= \|)|\d{1,2}:\d\d(?= [—–|-]))|(?<![\w)])\(\d\)|(?<=[:;,] )\d\)"
-    r"|\[e?\d{1,3}(?:[,–-] ?e?\d{1,3})*\]|https?://\S+|\b24/7\b|(?<=\d):00\b",
+    r"|\[e?\d{1,3}(?:[,–-] ?e?\d{1,3})*\]|https?://\S+|\b24/7\b",
     re.MULTILINE,
 )
 _CHINESE_COUNT = re.compile(r"[一二两兩三四五六七八九十\d].*")
@@ -24,15 +23,10 @@ _LARGEST_CASUAL_COUNT = 10
 
 
 def missing_numbers(claim: str, evidence: Sequence[str]) -> list[str]:
-    """The claim's quantities and dates, as written, that neither occur in the evidence nor plainly derive from it."""
+    """The claim's quantities and dates that the evidence lacks, as written, and the number of any miscopied name."""
     read, stated = read_claim(claim), Stated(evidence)
-    unheld = unheld_figures(read, stated)
-    held = [each for each in read.figures.quantities if each not in unheld and _is_figure(each)]
-    underived = [
-        each for each in unheld if not is_derived(each, held, lambda: list(filter(_is_figure, stated.quantities)))
-    ]
     miscopied = [each for each in labels_among(read.figures.quantities, stated) if is_miscopied(each, stated)]
-    return as_written(read, [*underived, *miscopied], stated)
+    return as_written(read, [*unheld_figures(read, stated), *miscopied], stated)
 
 
 def holds_number(text: str, value: float) -> bool:
@@ -45,13 +39,13 @@ def holds_number(text: str, value: float) -> bool:
     )
 
 
-def read_claim(claim: str) -> Passage:
+def read_claim(claim: str) -> Inventory:
     """With its code and all else that holds no figure blanked out, so that offsets still hold."""
     prose = LITERALS.sub(lambda found: ";" * len(found[0]) if found["code"] else found[0], claim)
-    return Passage(_NO_FIGURE.sub(lambda found: ";" * len(found[0]), prose))
+    return Inventory(_NO_FIGURE.sub(lambda found: ";" * len(found[0]), prose))
 
 
-def unheld_figures(claim: Passage, stated: Stated) -> list[Quantity]:
+def unheld_figures(claim: Inventory, stated: Stated) -> list[Quantity]:
     """Those that must be in the evidence, and are not."""
     figures = claim.figures.quantities
     doubtful = [each for each in figures if _is_figure(each) or _is_counted_otherwise(each, stated)]
@@ -60,16 +54,16 @@ def unheld_figures(claim: Passage, stated: Stated) -> list[Quantity]:
     return [each for each in unheld if each not in labels]
 
 
-def as_written(claim: Passage, unheld: Sequence[Quantity], stated: Stated) -> list[str]:
+def as_written(claim: Inventory, unheld: Sequence[Quantity], stated: Stated) -> list[str]:
     """These figures and the dates that the evidence lacks, in the claim's order."""
     dates = [(date.start, date.text) for date in claim.dates if not stated.has_date(date)]
     return list(dict.fromkeys(text for _, text in sorted([*dates, *((each.start, each.text) for each in unheld)])))
 
 
 def _is_figure(figure: Quantity) -> bool:
-    """A writer counts "two approaches" for itself."""
+    """A writer counts "two approaches" for itself, and 9:00 is just 9."""
     if figure.digits or figure.is_percent:
-        return True
+        return not (figure.digits == "00" and figure.before.endswith(":"))
     if figure.readings[0].value <= _LARGEST_CASUAL_COUNT:
         return False
     if _CHINESE_COUNT.fullmatch(figure.text):

@@ -53,6 +53,7 @@ _FRACTIONS = {
     r"\b(?:twice|doubled?|dobro|dobrou|doble|duplico)\b|翻倍|翻番": 2,
     r"\b(?:tripled?|triplo|triplicou?)\b": 3,
 }
+FRACTION_VALUES = tuple(_FRACTIONS.values())
 _FRACTION = re.compile("|".join(f"({words})" for words in _FRACTIONS))
 # Numbers in Spanish, but everyday words in English or Portuguese.
 SPANISH_ONLY = frozenset({"once", "doce", "dos", "quince"})
@@ -62,20 +63,13 @@ _CHINESE_STEPS = {"十": 10, "百": 100, "千": 1000}
 CHINESE_NUMERALS = "".join([*_CHINESE_DIGITS, *_CHINESE_STEPS, "万萬亿億"])
 
 
-def fraction_in(folded: str) -> float | None:
+def fraction_in(text: str) -> float | None:
     """What "a third" or "doubled" comes to."""
-    return next(_fractions(folded), None)
+    return next(fractions_in(text), None)
 
 
-def implied_values(folded: str) -> set[float]:
-    """A fraction is also a percentage, and so is the growth of what has doubled."""
-    forms = ((each, round(100 * (each if each < 1 else each - 1))) for each in _fractions(folded))
-    return {value for both in forms for value in both} | ({10} if re.search(r"\bdecad[ae]\b", folded) else set())
-
-
-def _fractions(folded: str) -> Iterator[float]:
-    values = list(_FRACTIONS.values())
-    return (values[(found.lastindex or 1) - 1] for found in _FRACTION.finditer(folded))
+def fractions_in(text: str) -> Iterator[float]:
+    return (FRACTION_VALUES[(found.lastindex or 1) - 1] for found in _FRACTION.finditer(fold(text)))
 
 
 def spelled_values(words: Iterable[str]) -> list[float]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -16,6 +16,8 @@ from app.text.terms import fold
 SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 WORD = rf"(?:[^\W\d_{SUPERSCRIPTS}{CJK}]|[{MARKS}]){{1,30}}"
 CURRENCY = r"(?:[$€£¥₹₩₽₺]|(?<![a-z])(?:usd|eur|gbp|jpy|chf|cny|rmb|brl|inr|cad|aud|rs\.?))"
+
+_LARGEST_SCALE = 1e18
 
 _HAN = f"[{CHINESE_NUMERALS}]"
 _PART = r"\d[\d,]{0,4}(?:[千百천백]\d{0,3})*"
@@ -31,15 +33,19 @@ _EXPONENT = rf"(?:(?P<raised>⁻?[{SUPERSCRIPTS}]{{1,2}})(?![{SUPERSCRIPTS}])|\^
 _TIMES_POWER = re.compile(rf" ?(?:[×x*·]|\\times|\\cdot) ?10{_EXPONENT}|e(?P<short>[-−+]?\d\d?)(?!\w)")
 _POWER = re.compile(_EXPONENT)
 _LOWERED = str.maketrans(f"{SUPERSCRIPTS}⁻−", "0123456789--")
-_SCALE = re.compile(rf"[多余餘]?[ -]?((?:{UNSPACED_SCALE})+)|(?: de |[ -])?({WORD})")
+_CLOSING = r"(?:\)|\*\*)?"  # as in (11)% and **4.8** billion
+_SCALE = re.compile(rf"{_CLOSING}(?:[多余餘]?[ -]?((?:{UNSPACED_SCALE})+)|(?: de |-|\s{{0,2}})({WORD}))")
 _PERCENT = re.compile(
-    r" ?(?:[%٪]|per ?cent|pct\b|por ?ci?ento|pour ?cent|pro[czs]ent|persen|процент|відсот|प्रतिशत|퍼센트|パーセント"
-    r"|p\.?p\b|pontos? percentua|puntos? porcentual|[个個]百分[点點])|-percent|(?P<tenths>成)(?![员員本功为為立])"
+    rf"{_CLOSING}\s?(?:\\?[%٪]|per ?cent|pct\b|por ?ci?ento|pour ?cent|pro[czs]ent|persen|процент|відсот"
+    r"|प्रतिशत|퍼센트|パーセント|p\.?p\b|pontos? percentua|puntos? porcentual|[个個]百分[点點])"
+    r"|-percent|(?P<tenths>成)(?![员員本功为為立])"
 )
 _MARKED_BEFORE = re.compile(
     rf"(?:(?P<currency>{CURRENCY})[ (−-]{{0,3}}|(?P<percent>百分之|yuzde |(?<![\d)] )(?<![\d)])%))$"
 )
 _MULTIPLE = re.compile(r"[x×](?![a-z]| ?\d)| ?(?:times\b|-?fold\b|ve[zc]es\b|倍)")
+_MODEL_X = re.compile(r"\d{3}X")
+_BETWEEN_COMMAS = re.compile("[^, ]+")
 _BASIS_POINTS = re.compile(r"[ -]?(?:basis[ -]points?|bps?\b|[个個]基[点點])")
 _MEASURE = re.compile(rf"[ -]?(?:([a-z]+?)s?(?![a-z])|({'|'.join(name for name in MEASURES if not name.isascii())}))")
 _CELL_END = re.compile(rf"[)*{SUPERSCRIPTS} ]*(?:$|[\n\t|;→]|[—–-](?!\S)|(?<= )[$€£¥(+−~ -]*\d)")
@@ -57,7 +63,7 @@ _HAS_A_LANGUAGE = re.compile(rf"\b(?:the|of|and|to|was|were|is|millions)\b|\d\.\
 class Quantity:
     """A figure at its place in a text. A version such as 3.11.7 has no reading."""
 
-    source: "Figures"
+    source: "FoldedText"
     start: int
     end: int
     readings: tuple[Reading, ...]
@@ -89,6 +95,12 @@ class Quantity:
         return self.scale == 1 and not (self.is_percent or self.is_money or self.is_multiple or self.measure)
 
     @property
+    def is_unscaled(self) -> bool:
+        """A table's unit could apply to it."""
+        is_otherwise = self.is_percent or self.is_multiple or self.measure or self.is_year
+        return bool(self.digits) and self.scale == 1 and not is_otherwise
+
+    @property
     def is_year(self) -> bool:
         return len(self.digits) == 4 and self.is_bare and _YEAR.fullmatch(self.digits) is not None
 
@@ -98,7 +110,7 @@ class Quantity:
         return bool(self.digits) and _CELL_END.match(self.source.folded, self.end) is not None
 
 
-class Figures:
+class FoldedText:
     """A text, and the quantities in it."""
 
     def __init__(self, text: str) -> None:
@@ -111,7 +123,7 @@ class Figures:
                 _share_unit(first, second)
 
     @cached_property
-    def _language(self) -> str:
+    def language(self) -> str:
         return detect_language(self.text)[:2]
 
     @cached_property
@@ -119,7 +131,7 @@ class Figures:
         """Only if it is plain: a row of figures is in no language, and Spanish has both customs."""
         if _HAS_DECIMAL_POINTS.search(self.folded):
             return True
-        return bool(_HAS_A_LANGUAGE.search(self.folded)) and self._language in ("en", "zh", "ja", "ko")
+        return bool(_HAS_A_LANGUAGE.search(self.folded)) and self.language in ("en", "zh", "ja", "ko")
 
     def _in_digits(self, start: int, end: int, spaced: bool) -> Iterator[Quantity]:
         for found in _NUMBERS[spaced].finditer(self.folded, start, end):
@@ -132,7 +144,7 @@ class Figures:
                 figure.parts += self._in_digits(*found.span(), spaced=False) if " " in digits else ()
                 yield figure
             else:
-                for part in re.compile(r"[^, ]+").finditer(self.folded, *found.span()):
+                for part in _BETWEEN_COMMAS.finditer(self.folded, *found.span()):
                     yield Quantity(self, *part.span(), self._readings(part[0]), part[0])
 
     def _readings(self, digits: str) -> tuple[Reading, ...]:
@@ -145,7 +157,7 @@ class Figures:
             return
         runs: list[list[re.Match[str]]] = []
         for word in _LATIN_WORD.finditer(self.folded):
-            if word[0] in NUMBER_WORDS and (word[0] not in SPANISH_ONLY or self._language == "es"):
+            if word[0] in NUMBER_WORDS and (word[0] not in SPANISH_ONLY or self.language == "es"):
                 if not (runs and _WORD_LINK.fullmatch(self.folded, runs[-1][-1].end(), word.start())):
                     runs.append([])
                 runs[-1].append(word)
@@ -159,21 +171,13 @@ class Figures:
         if power := _TIMES_POWER.match(self.folded, figure.end):
             _scale_up(figure, 10.0 ** _exponent(power), power.end())
         elif figure.digits in ("2", "10") and (power := _POWER.match(self.folded, figure.end)):
-            figure.parts = [Quantity(self, figure.start, figure.end, figure.readings, figure.digits)]
-            if power["raised"] != "¹":
-                figure.readings, figure.end = (
-                    (Reading(value := float(figure.digits) ** _exponent(power), value / 100),),
-                    power.end(),
-                )
-                figure.scale = value
-        for _ in range(3):
-            word = _SCALE.match(self.folded, figure.end)
-            if word and (scale := scale_of(word[1] or word[2])) > 1:
-                _scale_up(figure, scale, word.end())
-            elif word and word[2] in LETTER_SCALES and figure.scale == 1 and "-" not in word[0]:
-                self._scale_by_letter(figure, word)
-            else:
+            _raise(figure, power)
+        while (word := _SCALE.match(self.folded, figure.end)) and (scale := scale_of(word[1] or word[2])) > 1:
+            if figure.scale * scale > _LARGEST_SCALE:
                 break
+            _scale_up(figure, scale, word.end())
+        if word and figure.scale == 1 and word[0].strip(" ") in LETTER_SCALES:
+            self._scale_by_letter(figure, word)
         return figure
 
     def _scale_by_letter(self, figure: Quantity, letter: re.Match[str]) -> None:
@@ -182,7 +186,7 @@ class Figures:
         is_scale = (marked and marked["currency"]) or self.text[figure.end : letter.end()] in ("k", "M", "B", "b")
         if is_scale:
             _scale_up(figure, LETTER_SCALES[letter[2]], letter.end())
-        elif len(figure.readings) <= 2 and figure.readings[-1:] == self._readings(figure.digits)[-1:]:
+        else:
             figure.readings += tuple(reading.times(LETTER_SCALES[letter[2]]) for reading in figure.readings)
 
     def _marked(self, figure: Quantity) -> Quantity:
@@ -196,9 +200,7 @@ class Figures:
         elif _BASIS_POINTS.match(folded, figure.end):
             figure.may_be_percent = True
             figure.readings += tuple(reading.times(0.01) for reading in figure.readings)
-        elif _MULTIPLE.match(folded, figure.end) and not re.fullmatch(
-            r"\d{3}X", self.text[figure.start : figure.end + 1]
-        ):
+        elif _MULTIPLE.match(folded, figure.end) and not _MODEL_X.match(self.text, figure.start):
             figure.is_multiple = True
         elif unit := _MEASURE.match(folded, figure.end):
             figure.measure = MEASURES.get(unit[1] or unit[2]) or MEASURES.get(unit[0].strip(" -"))
@@ -248,6 +250,14 @@ def _scale_up(figure: Quantity, scale: float, end: int) -> None:
     figure.readings = tuple(reading.times(scale) for reading in figure.readings)
     figure.scale *= scale
     figure.end = end
+
+
+def _raise(figure: Quantity, power: re.Match[str]) -> None:
+    """A raised digit after 2 or 10 is an exponent, though it might be a footnote's mark. After any other it is one."""
+    figure.parts = [replace(figure)]
+    if power["raised"] != "¹":
+        figure.scale = float(figure.digits) ** _exponent(power)
+        figure.readings, figure.end = (Reading(figure.scale, figure.scale / 100),), power.end()
 
 
 def _exponent(power: re.Match[str]) -> int:

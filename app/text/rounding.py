@@ -35,16 +35,22 @@ def rounded_from(written: Reading, hedge: Hedge | None = None, to_last_digit: bo
 
     A small whole number is seldom a rounded one, unless it is known to be: 2 does not stand for 2.4, but 2% may.
     """
-    value, step = written
-    steps = f"{value / step:.0f}" if step else "1"
-    coarse = step * 10 ** (len(steps) - len(steps.rstrip("0") or "0"))
-    has_decimals = 0 < value < 10 * step and f"{step:e}".partition("e")[2] not in ("+00", "+03", "+06", "+09", "+12")
+    value, step, has_decimals = written
+    steps = str(round(value / step))
+    zeros = 0 if has_decimals or not value else len(steps) - len(steps.rstrip("0"))
+    coarse = step * 10**zeros
     error = step / 2 if value and (to_last_digit or has_decimals) else min(step / 2, _PLAIN_ROUNDING * value)
     if hedge in ("over", "under"):
         reach = min(coarse, _HEDGED_ROUNDING * value) * (1 - 1e-9)
-        below, above = (0, reach) if hedge == "over" else (reach, 0)
-    elif hedge:
-        below = above = max(error, min(coarse / 2, _HEDGED_ROUNDING * value))
-    else:
-        below = above = max(error, min(coarse / 2, _ROUND_ZEROS * value) if value >= 1000 else 0)
-    return (value - below) * (1 - _FLOAT_ERROR), (value + above) * (1 + _FLOAT_ERROR)
+        return _widened(value, value + reach) if hedge == "over" else _widened(value - reach, value)
+    if hedge or (zeros >= 2 and value >= 1000):
+        error = max(error, min(coarse / 2, (_HEDGED_ROUNDING if hedge else _ROUND_ZEROS) * value))
+    return _widened(value - error, value + error)
+
+
+def exactly(value: float) -> tuple[float, float]:
+    return _widened(value, value)
+
+
+def _widened(low: float, high: float) -> tuple[float, float]:
+    return low * (1 - _FLOAT_ERROR), high * (1 + _FLOAT_ERROR)

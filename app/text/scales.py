@@ -1,4 +1,4 @@
-"""What may follow a number and change its worth: a scale word in some forty languages, or a unit of measure."""
+"""What may follow a number and change its worth: a scale word in over thirty languages, or a unit of measure."""
 
 import math
 import re

@@ -4,16 +4,16 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
-from itertools import chain
+from itertools import accumulate, chain
 from operator import attrgetter
 from typing import NamedTuple
 
 from app.text.dates import Date, Day, months_named, take_dates
 from app.text.digits import Reading
-from app.text.numerals import implied_values
-from app.text.quantities import Figures, Quantity
-from app.text.rounding import Hedge, hedge_of, rounded_from
-from app.text.scales import MEASURES, TABLE_SCALES
+from app.text.numerals import FRACTION_VALUES, fractions_in
+from app.text.quantities import SUPERSCRIPTS, FoldedText, Quantity
+from app.text.rounding import Hedge, exactly, hedge_of, rounded_from
+from app.text.scales import MEASURES, TABLE_SCALES, Measure
 from app.text.table_units import TableUnits, Units
 
 _DECADE = re.compile(r"['’]?s\b|年代")
@@ -23,6 +23,8 @@ _ROMAN = re.compile(r"\b(?=[IVX]{2})(X{0,3})(IX|IV|V?I{0,3})\b")
 _ROMAN_UNITS = ("", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX")
 _ALONE = re.compile(r"(?:^|[\n;])[^\w\n;|]*$")
 _NOTHING = re.compile(r"(?<!\S)[—–-](?!\S)|\b(?:no|not|none|nil|nothing)\b")
+_A_DECADE = re.compile(r"\bd[eé]cad[ae]\b")
+_RAISED = str.maketrans("0123456789", SUPERSCRIPTS)
 _VALUE = attrgetter("value")
 
 
@@ -39,12 +41,12 @@ class Amount(NamedTuple):
         return self.unit > 1 or self.figure.scale > 1
 
 
-class Passage:
-    """One text, read once however many sentences cite it."""
+class Inventory:
+    """The dates and figures of one text. It is made once, however many sentences cite that text."""
 
     def __init__(self, text: str) -> None:
         self.dates, rest = take_dates(text)
-        self.figures = Figures(rest)
+        self.figures = FoldedText(rest)
         self.table = TableUnits(self.figures)
         self.quantities = [each for whole in self.figures.quantities for each in (whole, *whole.parts)]
 
@@ -61,9 +63,8 @@ class Passage:
 
     @cached_property
     def loose(self) -> list[Quantity]:
-        """Figures that stand by themselves, as a report's results do, and have left their table's unit behind."""
-        unscaled = (each for each in self.quantities if each.scale == 1 and not each.is_percent and not each.is_year)
-        return [] if self.table.declared else [each for each in unscaled if each.is_cell and _stands_alone(each)]
+        """Cells that have lost their table's unit."""
+        return [] if self.table.declared else [each for each in self.quantities if each.is_unscaled and each.is_cell]
 
     @cached_property
     def numbers(self) -> set[float]:
@@ -76,15 +77,21 @@ class Passage:
         }
 
     @cached_property
-    def implied(self) -> set[float]:
-        return implied_values(self.figures.folded)
+    def fractions(self) -> set[float]:
+        return set(fractions_in(self.figures.folded))
+
+    @cached_property
+    def versions(self) -> set[str]:
+        """3.11.7 is also 3.11 and 3."""
+        dotted = (each.digits.split(".") for each in self.quantities if not each.readings)
+        return {start for parts in dotted for start in (*accumulate(parts[:5], "{}.{}".format), ".".join(parts))}
 
     @cached_property
     def has_percents(self) -> bool:
         return "%" in self.figures.folded or "percent" in self.figures.folded
 
 
-read_passage = lru_cache(maxsize=512)(Passage)
+_inventory = lru_cache(maxsize=512)(Inventory)
 
 
 class Stated:
@@ -92,22 +99,27 @@ class Stated:
         self._texts = texts
 
     @cached_property
-    def passages(self) -> list[Passage]:
-        return [read_passage(text) for text in self._texts]
+    def inventories(self) -> list[Inventory]:
+        return [_inventory(text) for text in self._texts]
 
-    @property
+    @cached_property
     def quantities(self) -> list[Quantity]:
-        return [figure for passage in self.passages for figure in passage.figures.quantities]
+        return [figure for inventory in self.inventories for figure in inventory.figures.quantities]
 
-    @property
+    @cached_property
+    def units(self) -> Units:
+        """All that its tables declare."""
+        return tuple({unit for inventory in self.inventories for unit in inventory.table.declared})
+
+    @cached_property
     def years(self) -> set[float]:
-        numbers = {number for passage in self.passages for number in passage.numbers if number >= 1000}
+        numbers = {number for inventory in self.inventories for number in inventory.numbers if number >= 1000}
         return numbers | {each.readings[0].value for each in self.quantities if each.is_year}
 
     def has_number(self, value: float) -> bool:
         """Exactly, and as whatever kind of figure."""
-        is_amount = any(self.within(*rounded_from(Reading(value, 0))))
-        return is_amount or any(value in each.numbers or value in each.implied for each in self.passages)
+        is_amount = any(self.within(*exactly(value)))
+        return is_amount or any(value in each.numbers for each in self.inventories)
 
     def has_date(self, date: Date) -> bool:
         return (all if date.is_range else any)(map(self._has_day, date.readings))
@@ -116,51 +128,63 @@ class Stated:
         """`units` are those that the figure's own table declares."""
         return (
             any(self._has_amount(figure, reading, units) for reading in figure.readings)
-            or self._has_in_another_form(figure)
+            or (bool(figure.readings) and self._has_in_a_unit(figure, units))
+            or any(self._has_in_another_form(figure, reading) for reading in figure.readings)
             or ((figure.is_bare or not figure.readings) and self._has_as_number(figure))
             or (bool(figure.parts) and " " in figure.digits and all(map(self.has_quantity, figure.parts)))
         )
 
     def within(self, low: float, high: float) -> Iterator[Amount]:
-        for amounts in chain((passage.amounts for passage in self.passages), self._loose_amounts()):
+        for amounts in chain((inventory.amounts for inventory in self.inventories), self._loose_amounts):
             yield from amounts[bisect_left(amounts, low, key=_VALUE) : bisect_right(amounts, high, key=_VALUE)]
 
     def may_be_percent(self, figure: Quantity) -> bool:
         """A column often has its percent sign only in the header or the first row."""
         if figure.is_percent or figure.may_be_percent:
             return True
-        is_in_column = figure.is_bare and figure.is_cell and figure.readings[0].value <= 100
-        return is_in_column and any(each.has_percents for each in self.passages if each.figures is figure.source)
+        is_small = figure.is_bare and any(reading.value <= 100 for reading in figure.readings[:1])
+        if not (is_small and figure.is_cell and _is_in_a_row(figure)):
+            return False
+        return any(each.has_percents for each in self.inventories if each.figures is figure.source)
 
-    def conversions(self, reading: Reading, dimension: str = "", size: float = 0) -> Iterator[Amount]:
-        """The measures that come to this in some other unit, or in the one that is given."""
-        for amount in (each for passage in self.passages for each in passage.amounts if each.figure.measure):
-            assert amount.figure.measure
-            stated_dimension, stated_size = amount.figure.measure
-            sizes = [size] if size else {each.size for each in MEASURES.values() if each.dimension == stated_dimension}
-            low, high = rounded_from(reading)
-            if dimension in ("", stated_dimension) and any(
-                low <= amount.value * stated_size / to <= high for to in sizes
-            ):
-                yield amount
+    def has_measure(self, reading: Reading, unit: Measure | None = None) -> bool:
+        """Whether a stated measure comes to this, in the unit that is given or else in any."""
+        low, high = rounded_from(reading)
+        units = [unit] if unit else set(MEASURES.values())
+        return any(
+            low <= value * stated.size / wanted.size <= high
+            for value, stated in self._measures
+            for wanted in units
+            if wanted.dimension == stated.dimension
+        )
 
-    def _loose_amounts(self) -> Iterator[list[Amount]]:
-        units = tuple({unit for passage in self.passages for unit in passage.table.declared}) or TABLE_SCALES
-        return (_in_units(passage, units) for passage in self.passages if passage.loose)
+    def lacks_unit(self, figure: Quantity) -> bool:
+        """Whether the figure would be held, if only the evidence said in what unit its table is."""
+        readings = (reading.times(1 / unit) for reading in figure.readings for unit in (1e3, 1e6) if figure.scale > 1)
+        return not self.units and any(
+            each.figure.is_cell for one in readings for each in self.within(*rounded_from(one))
+        )
+
+    @cached_property
+    def _measures(self) -> set[tuple[float, Measure]]:
+        return {(one.value, each.measure) for each in self.quantities if each.measure for one in each.readings}
+
+    @cached_property
+    def _loose_amounts(self) -> list[list[Amount]]:
+        return [_in_units(inventory, self.units) for inventory in self.inventories if inventory.loose]
 
     def _has_amount(self, figure: Quantity, reading: Reading, units: Units) -> bool:
         hedge = hedge_of(figure)
-        exact = Reading(reading.value, 0) if figure.is_year and not hedge else reading
-        as_written = self.within(*rounded_from(exact, hedge, figure.is_percent))
-        if any(self._fits(figure, reading, each, hedge, units) for each in as_written):
-            return True
-        # A cell's unit is in its header, which a check of the cell does not see.
-        is_distinct = figure.is_cell and reading.value >= 10 * reading.step and not (figure.is_year and not units)
-        is_unscaled = figure.scale == 1 and not (figure.is_percent or figure.is_multiple or figure.measure)
-        scales = units or (TABLE_SCALES if is_distinct and is_unscaled else ())
-        return any(
-            each.is_scaled for scale in scales for each in self.within(*rounded_from(reading.times(scale), hedge))
-        )
+        is_exact = figure.is_year and not hedge
+        low, high = exactly(reading.value) if is_exact else rounded_from(reading, hedge, figure.is_percent)
+        return any(self._fits(figure, reading, each, hedge, units) for each in self.within(low, high))
+
+    def _has_in_a_unit(self, figure: Quantity, units: Units) -> bool:
+        """A cell's unit may be in a header that the check does not see. One digit would then match too much."""
+        reading, hedge = figure.readings[0], hedge_of(figure)
+        if not units and figure.is_cell and figure.is_unscaled and reading.value >= 10 * reading.step:
+            units = TABLE_SCALES if reading.has_decimals else (1e6, 1e9, *self.units)
+        return any(each.is_scaled for unit in units for each in self.within(*rounded_from(reading.times(unit), hedge)))
 
     def _fits(self, figure: Quantity, reading: Reading, amount: Amount, hedge: Hedge | None, units: Units) -> bool:
         other, is_exact = amount.figure, amount.value == reading.value
@@ -174,42 +198,46 @@ class Stated:
             return figure.is_bare and (is_exact or figure.may_be_percent or figure.is_cell)
         if figure.measure and other.measure and figure.measure.dimension == other.measure.dimension:
             return 0.9 < figure.measure.size / other.measure.size < 1.1  # a megabyte is often a mebibyte
-        return not (figure.is_multiple and other.is_money)
+        return figure.is_money or not (figure.is_multiple and other.is_money)
 
-    def _has_in_another_form(self, figure: Quantity) -> bool:
-        """30% as 0.3 or the reverse, 50% as "half", five minutes as 300 seconds, and 0 as a dash."""
-        for reading in figure.readings:
-            if figure.is_percent and reading.value % 100:
-                shares = self.within(*rounded_from(Reading(reading.value / 100, 0)))
-                if any(each.figure.is_bare or each.figure.is_multiple for each in shares):
-                    return True
-            elif figure.is_bare and 0 < reading.value < 1:
-                percents = self.within(*rounded_from(Reading(reading.value * 100, 0)))
-                if any(each.figure.is_percent for each in percents):
-                    return True
-            if figure.measure and any(self.conversions(reading, *figure.measure)):
-                return True
-            if not figure.is_money and any(reading.value in each.implied for each in self.passages):
-                return True
-            if reading.value == 0 and figure.is_cell and any(map(_NOTHING.search, self._texts)):
-                return True
-        return False
+    def _has_in_another_form(self, figure: Quantity, reading: Reading) -> bool:
+        """30% as 0.3 or the reverse, five minutes as 300 seconds, ten years as a decade, and 0 as a dash."""
+        value = reading.value
+        if figure.is_percent:
+            shares = [each.figure for each in self.within(*exactly(value / 100))] if value % 100 else []
+            return any(each.is_bare or each.is_multiple for each in shares) or self._has_in_words(value / 100)
+        if figure.measure:
+            is_decade = (value, figure.measure) == (10, MEASURES["year"]) and any(map(_A_DECADE.search, self._texts))
+            return is_decade or self.has_measure(reading, figure.measure)
+        if (
+            figure.is_bare
+            and 0 < value < 1
+            and any(each.figure.is_percent for each in self.within(*exactly(value * 100)))
+        ):
+            return True
+        if value == 0:
+            return figure.is_cell and any(map(_NOTHING.search, self._texts))
+        return (figure.is_multiple or value < 1) and self._has_in_words(value)
+
+    def _has_in_words(self, share: float) -> bool:
+        """As "half" or "a third". What has doubled has grown by 100%."""
+        near = [each for each in FRACTION_VALUES if abs(each - share) < 0.005 or each - 1 == share]
+        return any(fraction in each.fractions for fraction in near for each in self.inventories)
 
     def _has_as_number(self, figure: Quantity) -> bool:
-        """As a year, a decade, a day of the month or the start of a version: 3.11 is in 3.11.7."""
+        """As a year, a decade, a day of the month, an exponent or the start of a version."""
+        if figure.before.endswith(("^", "^{")) and any(
+            figure.digits.translate(_RAISED) in text for text in self._texts
+        ):
+            return True
         values = [reading.value for reading in figure.readings]
-        if any(value in each.numbers for each in self.passages for value in values):
-            return True
-        if any(map(self.has_number, chain(_full_years(figure), _years_of_decade(figure)))):
-            return True
-        starts = f"{figure.digits}."
-        return bool(figure.digits) and any(
-            f"{other.digits}.".startswith(starts) for other in self.quantities if not other.readings
-        )
+        return any(
+            figure.digits in each.versions or not each.numbers.isdisjoint(values) for each in self.inventories
+        ) or any(map(self.has_number, chain(_full_years(figure), _years_of_decade(figure))))
 
     def _has_day(self, claimed: Day) -> bool:
         year_is_stated = claimed.year is None or self.has_number(claimed.year)
-        days = (day for passage in self.passages for date in passage.dates for day in date.readings)
+        days = (day for inventory in self.inventories for date in inventory.dates for day in date.readings)
         in_month = [day for day in days if day.month == claimed.month]
         if not in_month:
             # Such as "in March of that year, on the 5th".
@@ -222,14 +250,19 @@ class Stated:
 
 
 @lru_cache(maxsize=64)
-def _in_units(passage: Passage, units: Units) -> list[Amount]:
+def _in_units(inventory: Inventory, units: Units) -> list[Amount]:
+    """Its loose cells in the units of the other evidence. Failing that, a report's own result may be in any unit."""
     amounts = (
-        Amount(each.value * unit, figure, unit)
-        for figure in passage.loose
-        for each in figure.readings
-        for unit in units
+        Amount(reading.value * unit, figure, unit)
+        for figure in inventory.loose
+        for unit in units or (TABLE_SCALES if _stands_alone(figure) else ())
+        for reading in figure.readings
     )
     return sorted(amounts, key=_VALUE)
+
+
+def _is_in_a_row(figure: Quantity) -> bool:
+    return bool(re.search(r"[|\t\d%)][ (−-]*$", figure.before) or re.match(r"[ )]*[|\t\d(]", figure.after))
 
 
 def _stands_alone(figure: Quantity) -> bool:

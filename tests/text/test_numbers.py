@@ -32,12 +32,15 @@ from app.text.support import is_supported
         ("It opened on 5 March 2021.", "Opened 03/05/2021."),
         ("It closed in the 1980s.", "It closed in 1984."),
         ("It won in 2007.", "It won the 2006-07 season."),
-        ("Sales rose 25%.", "Sales went from 120 to 150."),
-        ("The two have 270 staff in total.", "One has 120 staff, the other 150."),
         ("One of two approaches is used, and three reasons follow.", "There are several approaches."),
         ("É uma das duas opções; um caso.", "Há várias opções."),
         ("这是一个十分重要的问题，千万不要用百度。", "问题很重要。"),
         ("1. It emits CO2.", "It emits carbon dioxide."),
+        ("Sales fell 11%, and by $4.8 billion.", "| Sales | (11)% | $(4.8)\nbillion |"),
+        ("It lost 655,000 lines.", "| Net additions (‘000): | |\n| Phones | (655) |"),
+        ("It is worth $1.4 billion.", "| Debt | Value | (dollars in millions) At risk |\n| Long-term | 1,420 | 90 |"),
+        ("Since 15.19, it is off.", "We run version 13 or 15."),
+        ("It grows as n^2.", "It grows as n²."),
         ("It lost 50%.", "It lost half of them."),
         ("It takes 300 seconds.", "It takes five minutes."),
         ("Rates rose 0.25 percentage points.", "Rates rose 25 basis points."),
@@ -80,6 +83,11 @@ def test_a_figure_that_the_evidence_gives_in_any_form_raises_no_alarm(claim, evi
         ("It has 25% of the market.", "Its headquarters are in Oslo, and the fourth quarter of 2020 was good.", "25%"),
         ("It has 50 shops.", "She spoke on behalf of its shops in the first half.", "50"),
         ("Sales rose 27%.", "On 27 May, 27 shops opened.", "27%"),
+        ("It has 50 shops.", "Half of its shops are new.", "50"),
+        ("They release 45 prisoners.", "They free some.", "45"),
+        ("It turns at 300 RPM.", "It turns fast.", "300"),
+        ("It grows as n^3.", "It grows as n².", "3"),
+        ("It is 3% slower.", "Version: 3.13\nIt is 8% slower.", "3%"),
         ("It cost $27.", "It rose 27%.", "27"),
         ("It cost $5B.", "It cost $5M.", "5B"),
         ("It costs $3–5 billion.", "It costs $5 billion, in 3 parts.", "3"),
@@ -89,14 +97,16 @@ def test_a_figure_that_the_evidence_gives_in_any_form_raises_no_alarm(claim, evi
         ("It gave Orla 250 orders.", "Orla had 240 orders.", "250"),
         ("Sales 450, costs 300.", "Sales were 440, and costs 300.", "450"),
         ("In step 3, 40 workers start.", "Workers start.", "40"),
-        ("It turns at 300 RPM.", "It turns at 200 RPM.", "300"),
+        ("It holds 300 TEU.", "It holds 200 TEU.", "300"),
         ("It cost USD 450.", "It cost USD 440.", "450"),
         ("It won the 2016 final.", "It won the final of 2017.", "2016"),
         ("In FY2024 it grew.", "It grew in 2023.", "2024"),
         ("Die Stadt hat im Hafen 250 Kräne, die sie nicht braucht.", "Es sind 240.", "250"),
-        ("Sales rose 35%.", "Sales went from 120 to 150.", "35%"),
+        ("Sales rose 25%.", "Sales went from 120 to 150.", "25%"),
+        ("It pays $5.00 a share.", "It pays $5.06 a share.", "5.00"),
+        ("It paid 10,440 in all.", "It paid 10,443 in all.", "10,440"),
+        ("It has 116 billion staff.", "(in millions)\nCash 5,240\nIt has 116,000 employees.", "116 billion"),
         ("It has 30 staff.", "One has 120 desks, the other 150.", "30"),
-        ("Sales rose by 14 in total.", "Sales were " + ", ".join(map(str, range(101, 121))), "14"),
     ],
 )
 def test_a_figure_that_the_evidence_lacks_is_named_as_written(claim, evidence, missing):
@@ -113,6 +123,8 @@ def test_a_figure_that_the_evidence_lacks_is_named_as_written(claim, evidence, m
         "See step 6, steps 1–4, §31.6, p. 47 and Table 12.",
         "It needs Python 3.13, and 3.14t or 3.16 is better.",
         "It came in 2.4.11.",
+        "Python 3.13 was the first.",
+        "我们使用Python 3.13和iOS 17。",
         "先看第3步和第十二章。",
         "Veja o passo 7.",
         "Set `max_wal_senders = 24`.",
@@ -150,6 +162,7 @@ def test_each_table_keeps_its_own_unit():
 
 def test_a_cell_may_restate_an_amount_in_its_own_tables_unit():
     assert missing_numbers("~11,700", ["Debt was $11.7 billion."]) == []
+    assert missing_numbers("117.0", ["Debt was $11.7 billion."]) == []  # in 亿
     assert missing_numbers("11,760", ["Debt was $11.7 billion."]) == ["11,760"]
     assert missing_numbers("Debt was $11,700 in all.", ["Debt was $11.7 billion."]) == ["11,700"]
     assert missing_numbers("Debt ($bn): 5,240", [TABLES[0]]) == ["5,240"]

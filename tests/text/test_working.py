@@ -37,6 +37,11 @@ def check(sentence, evidence=(CASH, PROSE, REQUEST)):
         ("2.03× in 2031{=5240/2580}", "2.03× in 2031", [("2.03×", "5240/2580")]),
         ("270 staff in all{=120+150}", "270 staff in all", [("270", "120+150")]),
         ("It rose by a third{=4/3-1}.", "It rose by a third.", [("a third", "4/3-1")]),
+        ("Of 5,240, about half{=2580/5240}", "Of 5,240, about half", [("half", "2580/5240")]),
+        ("**4.2**{=9-5} billion", "**4.2** billion", [("4.2 billion", "9-5")]),
+        ("Of 7, four minutes{mine}", "Of 7, four minutes", [("four minutes", "")]),
+        ("Start by March 2033{mine}.", "Start by March 2033.", [("March 2033", "")]),
+        ("For 70, set `n = 24`{mine}.", "For 70, set `n = 24`.", []),
         ("Allow 15–20{mine} by 3:30{mine}", "Allow 15–20 by 3:30", [("15–20", ""), ("3:30", "")]),
         (r"Use `f'{=x}'` or \(a_{=1}\), {a, b}.", r"Use `f'{=x}'` or \(a_{=1}\), {a, b}.", []),
     ],
@@ -74,6 +79,8 @@ def test_working_is_taken_out_of_the_prose_with_its_figure(text, prose, working)
         "It covers 0.55×{=5240/9480} of payouts of $9,480 million{=2580+6900}.",
         "The mean is 135{=(120+150)/2}, at 17{=7+10} sites.",
         "Dividends took about half{=2580/5240}.",
+        "Start by March 2033{mine}, and finish in 2041{=2031+10}.",
+        "The gap of $4.2 billion{=2580+6900-5240} is 4.2{=5240/1250} times the $1,250 million{mine} that I assume.",
         "Set it to 24{mine}, and allow 15–25{mine} minutes.",
     ],
 )
@@ -122,6 +129,13 @@ def test_a_result_from_elsewhere_in_the_report_may_be_repeated_rounded_or_built_
     results = "2.03×; 4,240; 28%"
     assert check("Cover is 2.0×, $4.2 billion short, or 1.6×{=4240/2580} the dividend.", [CASH, results]) == []
     assert check("It is $4,240 billion short.", [CASH, results]) == ["The cited evidence does not hold 4,240 billion."]
+
+
+def test_a_table_that_lost_its_unit_takes_that_of_another_cited_passage():
+    table = "| | 2031 |\n| Debt | $8,470 |"
+    assert "also cite a passage that does" in check("Debt was $8,470 million.", [table])[0]
+    assert check("Debt was $8,470 million.", [table, CASH]) == []
+    assert check("Debt was $8,470 billion.", [table, CASH]) == ["The cited evidence does not hold 8,470 billion."]
 
 
 def test_a_table_with_no_unit_leaves_the_scale_open():
