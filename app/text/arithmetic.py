@@ -196,9 +196,10 @@ def _origin(operand: Operand, stated: Stated) -> Origin:
     matches = _matches(reading, lambda each: exactly(each.value), stated) or _matches(reading, _rounded, stated)
     if not matches:
         return Origin(stated.has_number(reading.value) or stated.has_measure(reading))
-    known = frozenset(power for _, powers in matches for power in powers or ())
+    is_unknown = any(powers is None for _, powers in matches) and not _is_count(reading.value)
+    known = frozenset(power for _, powers in matches for power in (_PLAIN if powers is None else powers))
     is_amount = any(each.is_scaled or not each.figure.is_bare for each, _ in matches)
-    return Origin(True, known if known or all(powers is not None for _, powers in matches) else None, is_amount)
+    return Origin(True, None if is_unknown else known, is_amount)
 
 
 def _matches(

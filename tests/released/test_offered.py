@@ -25,6 +25,7 @@ class Contract:
         self.offers = set()  # (place, what stands there)
         self.demands = set()  # (place, the input that it requires)
         self.limits = {}
+        self.free_text = set()  # the places whose values no list limits
 
     def add(self, place, schema, document, is_input, within=()):
         self.offers.add((place, "it"))
@@ -42,6 +43,8 @@ class Contract:
         self.offers |= {(place, f"the value {value}") for value in values}
         if (kind := schema.get("type")) and (is_input or kind != "null"):
             self.offers.add((place, f"the type {kind}"))
+        if is_input and schema.get("type") == "string" and not values:
+            self.free_text.add(place)
         required = {(place, f"required {name}") for name in schema.get("required", [])}
         (self.demands if is_input else self.offers).update(required)
         if is_input:
@@ -51,8 +54,9 @@ class Contract:
         places = {place for place, _ in self.offers}
         kept = self.limits.keys() & today.limits.keys()
         tighter = [key for key in kept if LIMITS[key[1]](self.limits[key], today.limits[key]) != today.limits[key]]
+        freed = {(place, what) for place, what in self.offers if place in today.free_text and "the value" in what}
         return sorted(
-            [f"{place} lost {what}" for place, what in self.offers - today.offers]
+            [f"{place} lost {what}" for place, what in self.offers - today.offers - freed]
             + [f"{place} gained {what}" for place, what in today.demands - self.demands if place in places]
             + [f"{place} has a tighter {name}" for place, name in tighter]
         )

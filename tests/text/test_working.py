@@ -126,7 +126,8 @@ def test_a_fault_says_what_to_mend(sentence, reason):
 
 
 def test_a_result_from_elsewhere_in_the_report_may_be_repeated_rounded_or_built_on():
-    results = "2.03×; 4,240; 28%"
+    results = "2.03×; 4,240; 28%; 270"
+    assert check("One has 56%{=150/270} of the staff, and 120{=270-150} are left.", [PROSE, results]) == []
     assert check("Cover is 2.0×, $4.2 billion short, or 1.6×{=4240/2580} the dividend.", [CASH, results]) == []
     assert check("It is $4,240 billion short.", [CASH, results]) == ["The cited evidence does not hold 4,240 billion."]
 
