@@ -10,18 +10,34 @@ import pypdfium2 as pdfium
 
 WIDTH, HEIGHT = 595, 842
 FONTS = {"plain": "Helvetica", "bold": "Helvetica-Bold", "italic": "Helvetica-Oblique", "fixed": "Courier"}
+# As a word processor writes it for the Symbol font: a sign is mapped to a private character, above U+F000.
+SIGN_MAP = b"1 begincodespacerange <00> <FF> endcodespacerange 1 beginbfchar <B3> <F0B3> endbfchar"
 # Its codes are the numbers of glyphs, and nothing says which characters those are.
 UNMAPPED_FONT = (
     "<</Type/Font/Subtype/Type0/BaseFont/Lost/Encoding/Identity-H/DescendantFonts[<</Type/Font/Subtype/CIDFontType2"
     "/BaseFont/Lost/DW 500/CIDSystemInfo<</Registry(Adobe)/Ordering(Identity)/Supplement 0>>>>]>>"
 )
 
+KILN = [
+    "The kiln is packed on a Monday and lit",
+    "at dusk, when the power is cheap, and",
+    "it then climbs for nine hours until the",
+    "cones bend and the burners are shut.",
+]
+SHOP = [
+    "The shop opens on market days and it",
+    "sells whatever came out whole, while",
+    "the cracked pots go to a gardener who",
+    "breaks them up to drain her seed beds.",
+]
+
 
 @dataclass
 class Sheet:
     drawn: list[str]
     annotations: list[str] = field(default_factory=list)
-    picture: object = None  # fills the page, under everything else
+    picture: object = None  # across the page from its foot, under everything else
+    picture_height: int = HEIGHT
     entries: str = ""
 
 
@@ -70,6 +86,7 @@ def pdf(*pages, info=""):
     bodies = {
         key: f"<</Type/Font/Subtype/Type1/BaseFont/{name}/Encoding/WinAnsiEncoding>>" for key, name in FONTS.items()
     }
+    bodies["signs"] = f"<</Type/Font/Subtype/Type1/BaseFont/Symbol/ToUnicode {add('', SIGN_MAP)}>>"
     fonts = "".join(f"/{key} {add(body)}" for key, body in (bodies | {"unmapped": UNMAPPED_FONT}).items())
     kids, fields = [], []
     for sheet in (page if isinstance(page, Sheet) else Sheet(page) for page in pages):
@@ -77,7 +94,7 @@ def pdf(*pages, info=""):
         if picture := sheet.picture:
             kind = f"/Subtype/Image/Width {picture.width}/Height {picture.height}/ColorSpace/DeviceGray"
             pictures = f"/XObject<</scan {add(kind + '/BitsPerComponent 8', picture.tobytes())}>>"
-            drawn = [f"q {WIDTH} 0 0 {HEIGHT} 0 0 cm /scan Do Q", *drawn]
+            drawn = [f"q {WIDTH} 0 0 {sheet.picture_height} 0 0 cm /scan Do Q", *drawn]
         added = {add(each): each for each in sheet.annotations}
         fields += [reference for reference, body in added.items() if "/Widget" in body]
         contents = add("", "\n".join(drawn).encode())

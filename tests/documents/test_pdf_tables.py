@@ -80,10 +80,12 @@ def test_tables_one_above_another_keep_their_own_headers():
     ]
 
 
-def test_a_table_that_goes_over_the_page_keeps_its_header():
-    first = [*row(750, "Line", "Made", "Sold"), *row(764, "Mugs", "40", "31")]
+def test_a_table_that_goes_over_the_page_keeps_its_header_and_unit():
+    first = [text(60, 730, "(In thousands)"), *row(750, "Line", "Made", "Sold"), *row(764, "Mugs", "40", "31")]
     second = [*row(100, "Jugs", "12", "9"), *row(114, "Bowls", "66", "")]
-    assert read(first, second).endswith("\n\n| Line | Made | Sold |\n| Jugs | 12 | 9 |\n| Bowls | 66 |  |")
+    assert read(first, second).endswith(
+        " |\n\n(In thousands)\n\n| Line | Made | Sold |\n| Jugs | 12 | 9 |\n| Bowls | 66 |  |"
+    )
 
 
 def test_wrapped_cells_of_words_stay_in_their_rows():
@@ -96,6 +98,14 @@ def test_wrapped_cells_of_words_stay_in_their_rows():
     for stroke in ("0.5pt", "none"):
         data = typst.compile(f"#table(columns: (3cm, 5cm, 3cm), inset: 7pt, stroke: {stroke}, {cells})".encode())
         assert read_file("a.pdf", data).text.splitlines() == [f"| {' | '.join(each)} |" for each in rows]
+
+
+def test_a_label_that_spans_rows_is_in_each_of_them():
+    east = "table.cell(rowspan: 3)[East], [Mugs], [4], [Jugs], [7], [Urns], [1]"
+    cells = f"[Yard], [Ware], [Made], {east}, [West], [Pans], [9]"
+    data = typst.compile(f"#table(columns: (2cm, 2cm, 2cm), align: horizon, {cells})".encode())
+    rows = ["| East | Mugs | 4 |", "| East | Jugs | 7 |", "| East | Urns | 1 |", "| West | Pans | 9 |"]
+    assert read_file("a.pdf", data).text.splitlines()[1:] == rows
 
 
 def test_dots_that_lead_to_a_figure_are_not_text():

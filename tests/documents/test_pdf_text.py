@@ -9,20 +9,7 @@ from app.documents.files import read_file
 from app.documents.readers.pdf import MAX_PAGES
 from app.documents.readers.pdf import read as read_pdf
 from app.domain.errors import TooLarge, UnreadableFile
-from tests.documents.pdfs import Sheet, annotation, lines, pdf, row, rule, spans, text
-
-KILN = [
-    "The kiln is packed on a Monday and lit",
-    "at dusk, when the power is cheap, and",
-    "it then climbs for nine hours until the",
-    "cones bend and the burners are shut.",
-]
-SHOP = [
-    "The shop opens on market days and it",
-    "sells whatever came out whole, while",
-    "the cracked pots go to a gardener who",
-    "breaks them up to drain her seed beds.",
-]
+from tests.documents.pdfs import KILN, SHOP, Sheet, annotation, lines, pdf, row, rule, spans, text
 
 
 def read(*pages, **options):
@@ -144,6 +131,27 @@ def test_a_form_is_read_with_its_answers():
         "☐ Insured",
         "[Comment: Lid is chipped]",
     ]
+
+
+def test_bullets_and_boxes_that_are_drawn_as_shapes_are_read():
+    boxes = ["60 740 9 9 re S 120 740 9 9 re S 120 740 m 129 749 l S", text(74, 101, "Gloss"), text(134, 101, "Matt")]
+    bullets = ["60 703 3 3 re f 60 690 3 3 re f", *lines(72, 140, ["Sieve it", "Stir it"])]
+    assert read([*boxes, *bullets]).text == "☐ Gloss ☒ Matt\n- Sieve it\n- Stir it"
+
+
+def test_signs_of_the_symbol_font_are_read_as_shown():
+    page = [text(60, 100, "Dry it at"), text(100, 100, "³", font="signs"), text(106.7, 100, "40")]
+    assert read(page).text == "Dry it at ≥40"
+
+
+def test_a_wide_space_in_running_text_makes_no_table():
+    page = [text(60, 100, "The glaze is mixed on a Friday."), text(212, 100, "It then stands in a pail until")]
+    page += [text(60, 112, "the water is clear, which takes most of the weekend in winter")]
+    page += [text(60, 124, "and a night in summer."), text(176, 124, "Then it is sieved.")]
+    assert read(page).text == (
+        "The glaze is mixed on a Friday. It then stands in a pail until the water is clear, "
+        "which takes most of the weekend in winter and a night in summer. Then it is sieved."
+    )
 
 
 def test_struck_out_text_is_left_out_with_a_warning():

@@ -9,7 +9,7 @@ from PIL import Image
 from app.documents.files import read_file
 from app.documents.readers import ocr
 from app.domain.errors import TooLarge, UnreadableFile
-from tests.documents.pdfs import Sheet, pdf, row, scan_of, text
+from tests.documents.pdfs import KILN, SHOP, Sheet, lines, pdf, row, rule, scan_of, text
 
 SENTENCE = "The lease of the workshop costs 7,400 pounds a year."
 TYPED = [text(60, 100, "The signed lease follows.")]
@@ -89,9 +89,30 @@ def test_a_crooked_photograph_of_a_table_keeps_its_columns():
         ("Glaze", "197", ""),
     ]
     drawn = [*LEASE, *(each for number, cells in enumerate(rows) for each in row(140 + 18 * number, *cells))]
+    drawn += [
+        *(rule(55, 450, 128 + 18 * number) for number in range(5)),
+        *(f"{x} 642 0.6 72 re f" for x in (55, 300, 366, 450)),
+    ]
     picture = scan_of(drawn, 200).crop((0, 150, 1600, 700)).rotate(1.2, Image.Resampling.BICUBIC, fillcolor=255)
     found = read_file("a.jpg", saved(picture, "JPEG")).text
-    assert found.splitlines() == [f"[OCR] {SENTENCE}", "[OCR]", "", *(f"| {' | '.join(cells)} |" for cells in rows)]
+    assert found.splitlines() == [
+        f"[OCR] {SENTENCE}",
+        "",
+        "| [OCR] Supplier | Debit | Credit |",
+        *(f"| {' | '.join(cells)} |" for cells in rows[1:]),
+    ]
+
+
+@needs_tesseract
+def test_scanned_columns_are_read_in_turn():
+    left, right = lines(60, 100, KILN + SHOP), lines(270, 104, SHOP + KILN)
+    found = read_file("a.png", saved(scan_of([*left, *right], 200).crop((100, 200, 1400, 600)), "PNG")).text
+    assert found.replace("[OCR] ", "").split() == " ".join(KILN + SHOP + SHOP + KILN).split()
+
+
+def test_a_large_picture_on_a_page_of_text_is_named(no_tesseract, scan):
+    half = Sheet(lines(60, 100, KILN * 3), picture=scan, picture_height=400)
+    assert messages(read_file("a.pdf", pdf(half))) == ["a.pdf: page 1: a large picture was not read"]
 
 
 @needs_tesseract

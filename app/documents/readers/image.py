@@ -13,7 +13,7 @@ from app.documents.content import Content
 from app.documents.readers import ocr
 from app.documents.readers.layout import lay_out
 from app.documents.readers.layout.page import Page
-from app.documents.readers.page_log import PageLog
+from app.documents.readers.page_log import READ_BY_OCR, PageLog
 from app.domain.errors import TooLarge, UnreadableFile
 
 MAX_IMAGE_PIXELS = 80_000_000
@@ -53,10 +53,7 @@ def _pages(image: Image.Image, log: PageLog) -> Iterator[Page]:
             log.note(number, f"not read: {error}")
             yield Page()
             continue
-        if page.pieces:
-            log.note_ocr(number)
-        else:
-            log.note(number, "OCR found no legible text")
+        log.note(number, READ_BY_OCR if page.pieces else "OCR found no legible text")
         yield page
 
 

@@ -5,11 +5,15 @@ import os
 import re
 import shutil
 import subprocess
+from dataclasses import replace
 from functools import cache
+from itertools import pairwise
 from statistics import fmean, median
 from typing import NamedTuple
 
-from PIL.Image import Image
+import numpy as np
+from numpy.typing import NDArray
+from PIL.Image import Image, fromarray
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from app.documents.readers.layout.direction import as_drawn
@@ -24,6 +28,11 @@ _MOST_LANGUAGES = 6  # each one more slows it
 _SURE, _DOUBTFUL = 70, 45  # of 100
 _PAGE_HEIGHT = 800
 _TURN = re.compile(r"Rotate: (\d+)")
+_SPECKS = " .,:;'‘’`_|—="
+# As one block, it keeps a table's rows together and misses no lone figure, but it muddles columns of text.
+_ONE_BLOCK, _FIND_BLOCKS = "6", "3"
+_MISREAD_BULLETS = {*"e©®¢«@°"}
+_JOINED_SCRIPTS = {"ara", "fas", "urd", "hin", "mar", "nep", "san", "ben", "pan"}  # a line runs along each word
 _RULING = "|_[]{}"
 
 
@@ -47,12 +56,18 @@ def recognise(picture: Image) -> Page:
     if not languages():
         raise OcrFailed(MISSING)
     picture = picture.convert("L")
-    lines = _lines(picture)
+    if _JOINED_SCRIPTS.isdisjoint(languages()):
+        picture = _without_rules(picture)
+    lines = _lines(picture, _ONE_BLOCK)
     if _confidence(lines) < _SURE and (turn := _turn(picture)):
-        lines = max(lines, _lines(picture.rotate(-turn, expand=True)), key=_confidence)
-    pieces = [word.piece for line in lines if _confidence([line]) >= _DOUBTFUL for word in line]
-    if _confidence(lines) < _DOUBTFUL and len(pieces) < 20:
-        pieces = []
+        upright = picture.rotate(-turn, expand=True)
+        if _confidence(again := _lines(upright, _ONE_BLOCK)) > _confidence(lines):
+            picture, lines = upright, again
+    if _has_columns(lines):
+        lines = _lines(picture, _FIND_BLOCKS)
+    legible = [line for line in lines if _confidence([line]) >= _DOUBTFUL]
+    is_photograph = _confidence(lines) < _DOUBTFUL and sum(map(len, legible)) < 20
+    pieces = [] if is_photograph else [piece for line in lines for piece in _kept(line)]
     # Its measure of a line's size varies with the letters in it.
     usual = median([piece.size for piece in pieces] or [0])
     for order, piece in enumerate(pieces):
@@ -70,9 +85,53 @@ def _languages_of(program: str) -> list[str]:
     return found if len(found) <= _MOST_LANGUAGES else found[:1]
 
 
-def _lines(picture: Image) -> list[list[_Word]]:
-    # As one block, which keeps a table's rows together. Columns of text are parted later, like any page's.
-    options = ["-l", "+".join(languages()), "--psm", "6", "-c", "tessedit_create_hocr=1"]
+def _kept(line: list[_Word]) -> list[Piece]:
+    """Less the specks that were read as stops. A line that is all guesswork is shown as unknown."""
+    if len(line) > 5 and _confidence([line]) < _DOUBTFUL and all(word.confidence < _SURE for word in line):
+        return [replace(line[0].piece, text="\ufffd")]
+    if len(line) > 1 and line[0].piece.text.strip() in _MISREAD_BULLETS and line[0].confidence < 90:
+        line[0].piece.text = "•"
+    return [word.piece for word in line if word.confidence > _SURE or word.piece.text.strip(_SPECKS)]
+
+
+def _has_columns(lines: list[list[_Word]]) -> bool:
+    """Whether many lines have running text on both sides of a wide gap."""
+    parted = sum(
+        any(after.piece.left - before.piece.right > 1.2 * after.piece.size for before, after in pairwise(line[2:-2]))
+        for line in lines
+        if any(word.piece.text.islower() for word in line[-2:]) and sum(word.piece.text.islower() for word in line) > 5
+    )
+    return parted >= max(4, len(lines) / 6)
+
+
+def _without_rules(picture: Image) -> Image:
+    """A table's lines would be read as letters, or spoil the words that they touch."""
+    grey = np.array(picture)
+    paper = np.median(grey[::16, ::16])
+    ink, length = grey < 0.8 * paper, max(max(grey.shape) // 35, 60)
+    level, upright = _in_runs(ink, length), _in_runs(ink.T, length).T
+    solid = _in_runs(level.T, 12).T | _in_runs(upright, 12)  # a dark band, which may hold white words
+    rules = (level | upright) & ~solid
+    for axis in (0, 1, 0, 1):  # and their soft edges
+        rules |= np.roll(rules, 1, axis) | np.roll(rules, -1, axis)
+    grey[rules] = paper
+    return fromarray(grey)
+
+
+def _in_runs(ink: NDArray[np.bool_], length: int) -> NDArray[np.bool_]:
+    """The dots that are part of an unbroken run of that length along a row."""
+    steps = [min(2**power, length - 2**power) for power in range((length - 1).bit_length())]
+    found = ink.copy()
+    for step in steps:
+        found[:, :-step] &= found[:, step:]
+        found[:, -step:] = False
+    for step in steps:
+        found[:, step:] |= found[:, :-step]
+    return found
+
+
+def _lines(picture: Image, mode: str) -> list[list[_Word]]:
+    options = ["-l", "+".join(languages()), "--psm", mode, "-c", "tessedit_create_hocr=1"]
     found = LexborHTMLParser(_tesseract(picture, options)).css(".ocr_line, .ocr_header, .ocr_caption, .ocr_textfloat")
     slopes = [_numbers(line, "baseline")[0] for line in found if len(line.css(".ocrx_word")) > 3]
     return [_words(line, median(slopes or [0]), _PAGE_HEIGHT / picture.height) for line in found]

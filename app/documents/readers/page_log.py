@@ -12,7 +12,7 @@ from app.documents.readers.layout import OCR_MARK
 from app.documents.readers.layout.page import Page
 from app.domain.notice import Notice
 
-_READ_BY_OCR = f"read by OCR, which can misread figures; that text is marked {OCR_MARK}"
+READ_BY_OCR = f"read by OCR, which can misread figures; that text is marked {OCR_MARK}"
 
 
 class PageLog:
@@ -23,9 +23,6 @@ class PageLog:
     def note(self, number: int, trouble: str) -> None:
         """`trouble` follows "page 2:"."""
         self._pages[trouble].append(number)
-
-    def note_ocr(self, number: int) -> None:
-        self.note(number, _READ_BY_OCR)
 
     def recognise(self, picture: Callable[[], Image]) -> Page:
         """Raises OcrFailed, also past the limit for one file. The picture is made only if it will be read."""
@@ -39,7 +36,7 @@ class PageLog:
     def warnings(self) -> list[Notice]:
         messages = {trouble: f"{_named(pages)}: {trouble}" for trouble, pages in self._pages.items()}
         return [
-            Notice(code="read_by_ocr", message=message) if trouble == _READ_BY_OCR else left_out(message)
+            Notice(code="read_by_ocr", message=message) if trouble == READ_BY_OCR else left_out(message)
             for trouble, message in messages.items()
         ]
 

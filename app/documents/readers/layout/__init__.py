@@ -139,7 +139,8 @@ def _text(sheet: _Sheet) -> str:
     mark = f"{OCR_MARK} " if sheet.ocr else ""
     for block in sheet.blocks:
         if block.kind == "table":
-            lines += [*filter(None, [mark.strip()]), *table([block.header, *block.rows])]
+            (corner, *header), *rows = filter(None, [block.header, *block.rows])
+            lines += table([[mark + corner, *header], *rows])
         elif block.kind == "code":
             lines += [*filter(None, [mark.strip()]), *code(block.text)]
         elif block.level:

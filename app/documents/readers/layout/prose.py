@@ -30,6 +30,8 @@ class Column:
     left: float
     right: float
     leading: float
+    wraps: bool
+    """Whether any sentence is seen to run on. If none does, the longest line need not be a full one."""
     rules: Sequence[Rule]
 
     @classmethod
@@ -37,10 +39,10 @@ class Column:
         steps = sorted(
             (below.baseline - above.baseline) / below.size
             for above, below in pairwise(lines)
-            if below.text[0].islower() and len(above.text) > 25 and len(above.cells) == 1
+            if _may_run_on(above.text, below.text) and len(above.cells) == 1
         )
         leading = min(max(steps[len(steps) // 2], 1.1), 2.6) if steps else 1.3
-        return cls(min([line.left for line in lines]), max([line.right for line in lines]), leading, rules)
+        return cls(min([line.left for line in lines]), max([line.right for line in lines]), leading, bool(steps), rules)
 
     def underlines(self, line: Line) -> bool:
         under = rules_between(self.rules, line.baseline, line.baseline + 0.35 * line.size)
@@ -49,6 +51,14 @@ class Column:
     def centres(self, line: Line) -> bool:
         before, after = line.left - self.left, self.right - line.right
         return before > 2 * line.size and abs(before - after) < 3 * line.size
+
+
+def _may_run_on(above: str, below: str) -> bool:
+    """In a script with no capitals, only the want of a full stop shows it."""
+    is_caseless = below[0].isalpha() and below[0].lower() == below[0].upper()
+    return len(above) > (12 if is_caseless else 25) and (
+        below[0].islower() or (is_caseless and not SENTENCE_END.search(above[-8:]))
+    )
 
 
 def without_stray_gaps(lines: Sequence[Line]) -> list[Line]:
@@ -147,7 +157,9 @@ def _continues(above: Line, line: Line, after_first: bool, edge: float, column: 
         return not ended and not _NUMBERED_TITLE.match(first)
     if above.bold or (ended and line.bold) or len(above.cells) > 2:
         return full and not ended and not after_first
-    if ended and not _is_aligned(above, line, after_first):
+    if ended and not (
+        _is_aligned(above, line, after_first) and (column.wraps or above.right - above.left > 28 * above.size)
+    ):
         return False
     return full
 

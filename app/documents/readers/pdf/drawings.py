@@ -21,12 +21,20 @@ class Drawings:
     outlines: Floats
     """Those of the shapes that are stroked."""
     pictures: Floats
+    sheet: Floats
+    """The page's own box, alone."""
+
+    @property
+    def pictured(self) -> float:
+        """The share of the page that pictures cover."""
+        pictures, sheet = (np.prod(each[:, 2:] - each[:, :2], axis=1).sum() for each in (self.pictures, self.sheet))
+        return float(pictures / max(sheet, 1))
 
 
 def drawings_of(page: pdfium.PdfPage) -> Drawings:
     count = raw.FPDFPage_CountObjects(page)
-    found = _within(native.each(native.page_object, page.raw, range(count)), 0)
-    return Drawings(*found)
+    shapes, outlines, pictures = _within(native.each(native.page_object, page.raw, range(count)), 0)
+    return Drawings(shapes, outlines, pictures, np.array([page.get_bbox()], float))
 
 
 def turned(boxes: Floats, quarter: int) -> Floats:

@@ -1,6 +1,7 @@
 """One page of a PDF: from its text layer or, where that says too little, by OCR."""
 
 import math
+from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 
@@ -10,69 +11,90 @@ from PIL.Image import Image
 
 from app.documents.readers.layout.page import Page, Rule
 from app.documents.readers.ocr import MAX_PIXELS, OcrFailed
-from app.documents.readers.page_log import PageLog
+from app.documents.readers.page_log import READ_BY_OCR, PageLog
 from app.documents.readers.pdf.annotations import annotations_of
 from app.documents.readers.pdf.drawings import Drawings, drawings_of, rules_of, turned
 from app.documents.readers.pdf.glyphs import SLANTED, Glyphs, glyphs_of
-from app.documents.readers.pdf.native import Floats
-from app.documents.readers.pdf.pieces import bullets_of, hidden, pieces_of, struck_out
+from app.documents.readers.pdf.pieces import drawn_signs, hidden, lie_on, pieces_of, struck_out
 from app.documents.readers.pdf.spelling import UNKNOWN, has_formulas, spelt
 
 MAX_PAGE_CHARS = 200_000
 
 _STAMP_CHARS = 300  # a scanner's stamp, or a header typed over a scan, has fewer
+_FEW_CHARS = 20
+_LARGE_PICTURE = 0.3  # of the page
 _OUTLINED_SHAPES = 40  # so many shapes and no text: letters that were saved as curves
 _DOTS_PER_POINT = 300 / 72
+_UNMAPPED = "its font has no map to characters"
+
+Note = Callable[[str], None]  # tells of some trouble with this page
 
 
 def read_page(source: pdfium.PdfPage, number: int, log: PageLog) -> Page:
-    drawings, sheet = drawings_of(source), np.array([source.get_bbox()], float)
+    drawings, note = drawings_of(source), partial(log.note, number)
     with closing(source.get_textpage()) as layer:
         if layer.count_chars() > MAX_PAGE_CHARS:
-            log.note(number, f"not read: it has more than the limit of {MAX_PAGE_CHARS:,} characters")
+            note(f"not read: it has more than the limit of {MAX_PAGE_CHARS:,} characters")
             return Page()
         glyphs = glyphs_of(layer)
-    glyphs = glyphs and glyphs.without(hidden(glyphs, drawings, sheet))
+    glyphs = glyphs and glyphs.without(hidden(glyphs, drawings))
     glyphs = glyphs and spelt(glyphs)
-    count, unknown = (len(glyphs), int((glyphs.text == UNKNOWN).sum())) if glyphs else (0, 0)
-    cause = (
-        "its font has no map to characters" if unknown > max(0.2 * count, 10) else _why_scanned(count, drawings, sheet)
-    )
-    is_recognised = bool(glyphs and glyphs.invisible.sum() > 20 and not unknown)
-    if cause and not is_recognised and (page := _recognised(source, number, log, cause, count - unknown)):
+    cause = _why_unreadable(glyphs, drawings)
+    typed = int((glyphs.text != UNKNOWN).sum()) if glyphs and cause else 0
+    if cause and (page := _recognised(lambda: log.recognise(partial(_picture, source)), note, cause, typed)):
         return page
-    if glyphs and cause and unknown:
+    if glyphs and cause == _UNMAPPED:
         unread = [font for font in set(glyphs.font) if (glyphs.text[glyphs.font == font] == UNKNOWN).mean() > 0.2]
         glyphs = glyphs.without(np.isin(glyphs.font, unread))
-    elif glyphs and has_formulas(glyphs):
-        log.note(number, "formulas that are set on several levels may be garbled")
-    elif unknown:
-        log.note(number, f"some signs have no map to characters, and are shown as {UNKNOWN}")
-    return _typed(source, glyphs, drawings, sheet, number, log)
+    elif glyphs:
+        glyphs = _with_doubts_noted(glyphs, note)
+    if glyphs and not cause and _has_unread_picture(glyphs, drawings):
+        note("a large picture was not read")
+    return _typed(source, glyphs, drawings, note)
 
 
-def _why_scanned(count: int, drawings: Drawings, sheet: Floats) -> str:
-    pictured = np.prod(drawings.pictures[:, 2:] - drawings.pictures[:, :2], axis=1).sum()
-    share = pictured / max(np.prod(sheet[0, 2:] - sheet[0, :2]), 1)
-    if count < _STAMP_CHARS and share > (0.3 if count > 20 else 0.02):
-        return "it is scanned" if count <= 20 else "most of it is a picture"
+def _why_unreadable(glyphs: Glyphs | None, drawings: Drawings) -> str:
+    """Nothing if the text layer holds what the page says."""
+    count = len(glyphs or ())
+    if glyphs and (glyphs.text == UNKNOWN).sum() > max(0.2 * count, 10):
+        return _UNMAPPED
+    if count >= _STAMP_CHARS or (glyphs and glyphs.invisible.sum() > _FEW_CHARS):
+        return ""
+    if drawings.pictured > (_LARGE_PICTURE if count > _FEW_CHARS else 0.02):
+        return "most of it is a picture" if count > _FEW_CHARS else "it is scanned"
     return "it has drawings but no text" if count <= 5 and len(drawings.shapes) >= _OUTLINED_SHAPES else ""
 
 
-def _recognised(source: pdfium.PdfPage, number: int, log: PageLog, cause: str, typed: int) -> Page | None:
+def _recognised(recognise: Callable[[], Page], note: Note, cause: str, typed: int) -> Page | None:
     """None unless OCR finds more than the `typed` characters that are known already."""
-    unread = "only partly read" if typed > 20 else "not read"
+    unread = "only partly read" if typed > _FEW_CHARS else "not read"
     try:
-        page = log.recognise(partial(_picture, source))
+        page = recognise()
     except OcrFailed as error:
-        log.note(number, f"{unread}: {cause}, and {error}")
+        note(f"{unread}: {cause}, and {error}")
         return None
     if sum(len(piece.text.strip()) for piece in page.pieces) > 1.15 * typed + 5:
-        log.note_ocr(number)
+        note(READ_BY_OCR)
         return page
-    if typed <= 20 or "map" in cause:
-        log.note(number, f"{unread}: {cause}, and OCR found no legible text")
+    if typed <= _FEW_CHARS or cause == _UNMAPPED:
+        note(f"{unread}: {cause}, and OCR found no legible text")
     return None
+
+
+def _with_doubts_noted(glyphs: Glyphs, note: Note) -> Glyphs:
+    """One unknown sign stands for each run of them."""
+    unknown = glyphs.text == UNKNOWN
+    if has_formulas(glyphs):
+        note("formulas that are set on several levels may be garbled")
+    elif unknown.any():
+        note(f"some signs have no map to characters, and are shown as {UNKNOWN}")
+    return glyphs.without(unknown & np.append(False, unknown[:-1]))
+
+
+def _has_unread_picture(glyphs: Glyphs, drawings: Drawings) -> bool:
+    """Much text on a picture makes it a background, and inkless text a scan that has been recognised."""
+    is_large = drawings.pictured > _LARGE_PICTURE
+    return is_large and not glyphs.invisible.any() and lie_on(glyphs, drawings.pictures).sum() < _STAMP_CHARS
 
 
 def _picture(source: pdfium.PdfPage) -> Image:
@@ -82,28 +104,26 @@ def _picture(source: pdfium.PdfPage) -> Image:
     return picture
 
 
-def _typed(
-    source: pdfium.PdfPage, glyphs: Glyphs | None, drawings: Drawings, sheet: Floats, number: int, log: PageLog
-) -> Page:
+def _typed(source: pdfium.PdfPage, glyphs: Glyphs | None, drawings: Drawings, note: Note) -> Page:
     """Turned so that most of its text is level."""
     directions = np.bincount(glyphs.quarter if glyphs else [0], minlength=SLANTED)
     quarter = int(directions[:SLANTED].argmax())
-    _, top, _, bottom = turned(sheet, quarter)[0].tolist()
+    _, top, _, bottom = turned(drawings.sheet, quarter)[0].tolist()
     added = annotations_of(source, quarter)
     rules = rules_of(drawings, quarter)
     page = Page(height=bottom - top, comments=added.comments)
     if glyphs and directions[quarter]:
         level = glyphs.without(glyphs.quarter != quarter)
         if (struck := struck_out(level, [*rules, *added.strokes])).any():
-            log.note(number, "struck-out text was left out")
+            note("struck-out text was left out")
         page.pieces = pieces_of(level.without(struck)) if not struck.all() else []
         page.ocr = bool(level.invisible.mean() > 0.5)
     if glyphs:
         others = [other for other in np.flatnonzero(directions) if other != quarter]
         page.turned = [pieces_of(glyphs[glyphs.quarter == other]) for other in others]
     if page.ocr:
-        log.note_ocr(number)
-    page.pieces += [*added.pieces(page.pieces), *bullets_of(turned(drawings.shapes, quarter), page.pieces)]
+        note(READ_BY_OCR)
+    page.pieces += list(added.pieces(page.pieces)) or drawn_signs(drawings, quarter, page.pieces)
     for piece in page.pieces:
         piece.baseline -= top
     page.rules = [Rule(y - top, left, right) for y, left, right in rules]

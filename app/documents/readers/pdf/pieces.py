@@ -13,7 +13,7 @@ from app.documents.readers.pdf.native import Flags, Floats
 
 _CURRENCIES = [ord(sign) for sign in "$€£¥"]
 _MOST_BOXES = 2_000
-_MOST_BULLETS = 200
+_MOST_SIGNS = 200
 _SPACED_OUT = re.compile(r" ?[A-ZÀ-Þ](?: [A-Za-zÀ-ÿ]){2,}")
 
 
@@ -59,36 +59,56 @@ def _closed_up(text: str) -> str:
     return " " + text.replace(" ", "") if _SPACED_OUT.fullmatch(text) else text
 
 
-def bullets_of(shapes: Floats, pieces: list[Piece]) -> list[Piece]:
-    """A browser draws a list's bullets as small shapes."""
-    width, height = (shapes[:, 2:] - shapes[:, :2]).T
-    dots = shapes[(width > 2) & (width < 8) & (np.abs(width - height) < 0.3)][:_MOST_BULLETS]
-    if not len(dots) or not pieces:
+def drawn_signs(drawings: Drawings, quarter: int, pieces: list[Piece]) -> list[Piece]:
+    """Browsers draw a list's bullets, and word processors a form's boxes, as small shapes in front of the words."""
+    shapes, outlines = turned(drawings.shapes, quarter), turned(drawings.outlines, quarter)
+    boxes = {tuple(box): _is_ticked(box, shapes, outlines) for box in _squares(outlines, 7, 16)}
+    # Boxes that are all alike are more likely a chart's key.
+    signs = [(box, "☐☒"[ticked]) for box, ticked in boxes.items() if len(set(boxes.values())) == 2]
+    signs += [(tuple(dot), "•") for dot in _squares(shapes, 2, 7)]
+    if not signs or not pieces:
         return []
     left, baseline, size = np.array([(piece.left, piece.baseline, piece.size) for piece in pieces]).T
     led: dict[int, Piece] = {}
-    for start, top, end, bottom in dots.tolist():
+    for (start, top, end, bottom), sign in signs:
         is_level = np.abs(baseline - 0.3 * size - (top + bottom) / 2) < 0.25 * size
-        for number in np.flatnonzero(is_level & (end < left) & (left < end + 1.5 * size) & (end - start < size / 2))[
-            :1
-        ]:
-            led[number] = replace(pieces[number], text="•", left=start, right=end)
+        fits = end - start < size * (0.5 if sign == "•" else 2)
+        for number in np.flatnonzero(is_level & fits & (end < left) & (left < end + 1.5 * size))[:1]:
+            led.setdefault(number, replace(pieces[number], text=f" {sign}", left=start, right=end))
     return list(led.values())
 
 
-def hidden(glyphs: Glyphs, drawings: Drawings, sheet: Floats) -> Flags:
+def _squares(shapes: Floats, least: float, most: float) -> Floats:
+    width, height = (shapes[:, 2:] - shapes[:, :2]).T
+    return shapes[np.flatnonzero((width > least) & (width <= most) & (np.abs(width - height) < 0.3))[:_MOST_SIGNS]]
+
+
+def _is_ticked(box: Floats, shapes: Floats, outlines: Floats) -> bool:
+    """It holds another stroke, or a smaller shape."""
+    strokes, inner = (
+        each[(each[:, :2] > box[:2] - 1).all(1) & (each[:, 2:] < box[2:] + 1).all(1)] for each in (outlines, shapes)
+    )
+    return len(strokes) > 1 or bool((inner[:, 2] - inner[:, 0] < 0.75 * (box[2] - box[0])).any())
+
+
+def hidden(glyphs: Glyphs, drawings: Drawings) -> Flags:
     """Off the page, white on white, or drawn with no ink. Inkless text over a picture is what OCR read in it."""
-    unseen = np.zeros(len(glyphs), bool)
-    for quarter in np.unique(glyphs.quarter).tolist():
-        own = glyphs.quarter == quarter
-        for suspects, grounds in (
-            (own, sheet),
-            (own & glyphs.invisible, drawings.pictures),
-            (own & glyphs.white, np.concatenate([drawings.pictures, drawings.shapes])),
-        ):
-            if suspects.any() and len(grounds) <= _MOST_BOXES:
-                unseen[suspects] |= ~_lie_on(glyphs.box[suspects], turned(grounds, quarter % 4))
+    unseen = ~lie_on(glyphs, drawings.sheet)
+    if glyphs.invisible.any():
+        unseen |= glyphs.invisible & ~lie_on(glyphs, drawings.pictures)
+    if glyphs.white.any():
+        unseen[glyphs.white] |= ~lie_on(glyphs[glyphs.white], np.concatenate([drawings.pictures, drawings.shapes]))
     return unseen
+
+
+def lie_on(glyphs: Glyphs, grounds: Floats) -> Flags:
+    """Which glyphs have one of the boxes under them. With too many boxes to try, all are taken to."""
+    found = np.full(len(glyphs), len(grounds) > _MOST_BOXES)
+    x, y = (glyphs.box[:, :2] + glyphs.box[:, 2:]).T / 2
+    for quarter in np.flatnonzero(np.bincount(glyphs.quarter)).tolist():
+        for left, top, right, bottom in turned(grounds[:_MOST_BOXES], quarter % 4).tolist():
+            found |= (glyphs.quarter == quarter) & (left <= x) & (x <= right) & (top <= y) & (y <= bottom)
+    return found
 
 
 def struck_out(glyphs: Glyphs, rules: Sequence[Rule]) -> Flags:
@@ -111,11 +131,3 @@ def struck_out(glyphs: Glyphs, rules: Sequence[Rule]) -> Flags:
             overhang = max(left.min() - rule.left, rule.right - right.max())
             struck[crossed] |= overhang < 0.7 * size and (right - left).sum() > 0.5 * (rule.right - rule.left)
     return struck
-
-
-def _lie_on(boxes: Floats, grounds: Floats) -> Flags:
-    x, y = (boxes[:, 0] + boxes[:, 2]) / 2, (boxes[:, 1] + boxes[:, 3]) / 2
-    found = np.zeros(len(boxes), bool)
-    for left, top, right, bottom in grounds.tolist():
-        found |= (left <= x) & (x <= right) & (top <= y) & (y <= bottom)
-    return found

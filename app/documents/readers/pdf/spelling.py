@@ -27,8 +27,7 @@ _VARIANTS = (range(0xFB00, 0xFB07), range(0x2F00, 0x2FD6), range(0x1D400, 0x1D80
 _RESPELT = {0x02: "-", 0xFFFE: "-"} | {code: unicodedata.normalize("NFKC", chr(code)) for code in chain(*_VARIANTS)}
 _TEX_CODES = dict(zip([*range(0x0B, 0x10), *range(0x1B, 0x20)], ["ff", "fi", "fl", "ffi", "ffl"] * 2, strict=True))
 _LARGE_SIGN_FONT = re.compile(r"CMEX|MTEX|MathExt|[tp]xex")
-_SIGN_FONT = re.compile(r"(?:ing|eb)dings|^Symbol(?:MT)?$", re.IGNORECASE)
-_ICON_FONT = re.compile(r"Dingbats|Awesome|Icons|OpenSymbol")
+_SIGN_FONT = re.compile(r"(?:ing|eb)dings|^(?:Open)?Symbol(?:MT)?$", re.IGNORECASE)
 
 
 def spelt(glyphs: Glyphs) -> Glyphs:
@@ -56,14 +55,11 @@ def _respell(glyphs: Glyphs) -> None:
         if text[at] == chr(code[at]):
             text[at] = _RESPELT.get(code[at], UNKNOWN if is_meaningless else text[at])
     text[(code == 0xF0B7) | (code == 0xF0A7)] = "•"
-    for font in set(glyphs.font):
-        if _ICON_FONT.search(font):
-            text[(glyphs.font == font) & (text == UNKNOWN)] = "•"
-        elif _SIGN_FONT.search(font):
-            # These draw signs at the codes of letters, which a file gives as they are or moved up to U+F000.
-            is_letter = (code > 0x40) & (code < 0x7B) & ~glyphs.unmapped if font.startswith("Symbol") else code < 0x100
-            raw = (glyphs.font == font) & ((is_letter & (code > 0x20)) | (code >> 8 == 0xF0))
-            text[raw] = [in_font(chr(each), font) for each in code[raw].tolist()]
+    # Some fonts draw signs at the codes of letters, which a file gives as they are or moved up to U+F000.
+    for font in filter(_SIGN_FONT.search, set(glyphs.font)):
+        is_plain = (code > 0x40) & (code < 0x7B) & ~glyphs.unmapped if "Symbol" in font else code < 0x100
+        signs = (glyphs.font == font) & ((is_plain & (code > 0x20)) | (code >> 8 == 0xF0))
+        text[signs] = [in_font(chr(each), font) for each in code[signs].tolist()]
 
 
 def _reads_as_words(text: str) -> bool:
