@@ -35,6 +35,10 @@ def text_of(name, source):
             "<dl><dt>ebb<dt>reflux<dd><p>It falls.<dt>flood<dd>It rises.</dl>",
             "ebb\nreflux\nIt falls.\n\nflood\nIt rises.",
         ),
+        (
+            "<table><tr><th colspan=2>Name<th>Post<tr><td>Ann<td>Lee<td>Pilot<tr><td>Bo<td>Ek<td>Mate</table>",
+            "| Name | Name | Post |\n| Ann | Lee | Pilot |\n| Bo | Ek | Mate |",
+        ),
         ("<div class=note><h3 class=title>Note</h3><p>Mind the gap.</div>", "Note: Mind the gap."),
         (
             "<nav><a href=/>Home</a></nav><p>The tide turns at noon.<div class=site-footer>Legal</div>",
@@ -61,8 +65,9 @@ def test_a_sites_margins_go_and_every_part_of_its_article_stays():
     assert text_of("a.html", page) == f"{long.strip()}\nSee the table"
 
 
-def test_a_saved_page_is_read_in_the_encoding_that_it_declares():
-    assert read_file("a.html", "<meta charset=iso-8859-2><p>5 zł".encode("iso-8859-2")).text == "5 zł"
+@pytest.mark.parametrize("declaration", ["<meta charset=iso-8859-2>", '<?xml version="1.0" encoding="iso-8859-2"?>'])
+def test_a_saved_page_is_read_in_the_encoding_that_it_declares(declaration):
+    assert read_file("a.html", f"{declaration}<p>5 zł".encode("iso-8859-2")).text == "5 zł"
 
 
 @pytest.mark.parametrize(

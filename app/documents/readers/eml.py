@@ -70,6 +70,10 @@ def _attachment(part: MIMEPart) -> Enclosed | None:
     kind, data = part.get_content_type(), _bytes(part)
     if kind.startswith("image/") and not part.is_attachment() and len(data) < LARGEST_LOGO:
         return None
+    if (
+        kind.startswith("text/") and (charset := part.get_content_charset("us-ascii")) != "us-ascii"
+    ):  # a file cannot say
+        data = decode(data, charset).encode("utf-8-sig")
     name = one_line(part.get_filename() or "unnamed")
     if kind == "message/rfc822":
         name = f"{name.removesuffix('.eml')}.eml"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from app.documents.content import Content, heading, joined, listed, paged
+from app.documents.content import Content, heading, joined, listed, paged, paragraph
 from app.documents.readers.drawings import Drawings, is_large
 from app.documents.readers.office import Package, related
 from app.documents.readers.runs import Omissions
@@ -18,10 +18,11 @@ def read(data: bytes) -> Content:
     main = package.main_part("ppt/presentation.xml")
     relations = package.relations(main)
     pages: list[str] = []
-    hidden, unread = [], []
+    hidden, unread, title = [], [], ""
     for number, each in enumerate(package.xml(main).iterfind("sldIdLst/sldId"), 1):
         path = relations[each.get("r:id", "")].path
         slide = package.xml(path)
+        title = _cover_title(slide) if number == 1 else title
         is_hidden = slide.get("show") in ("0", "false")
         hidden += [str(number)] if is_hidden else []
         unread += [str(number)] if not is_hidden and _has_unread_part(slide) else []
@@ -31,7 +32,7 @@ def read(data: bytes) -> Content:
     if unread:
         omissions.add(f"large pictures or embedded objects were not read on slides {listed(unread)}")
     text, starts = paged(pages)
-    return Content("", text, page_starts=starts, warnings=omissions.warnings())
+    return Content(title, text, page_starts=starts, warnings=omissions.warnings())
 
 
 def _page(number: int, slide: Element, path: str, package: Package, omissions: Omissions) -> str:
@@ -47,8 +48,15 @@ def _page(number: int, slide: Element, path: str, package: Package, omissions: O
     notes = (shape for shape in _shapes(package.xml(related(relations, "notesSlide"))) if _role(shape) == "body")
     spoken = [block for shape in notes for text in shape.iterfind("txBody") for block in drawings.paragraphs(text)]
     lines = [*lines_of(body), *([f"Notes: {said}"] if (said := in_one_line(spoken)) else [])]
+    comments = package.xml(related(relations, "comments")).iter("cm")
+    lines += [paragraph(f"Comment: {''.join(each.itertext())}") for each in comments]
     title = f"Slide {number}: {in_one_line(titles)}".removesuffix(": ")
     return joined([heading(1, title), *lines]) if titles or lines else ""
+
+
+def _cover_title(slide: Element) -> str:
+    lines = (line for shape in _shapes(slide) if _role(shape) == "ctrTitle" for line in shape.iter("p"))
+    return " ".join("".join(each.text or " " * (each.tag == "br") for each in line.iter()) for line in lines)
 
 
 def _shapes(parent: Element) -> Iterator[Element]:

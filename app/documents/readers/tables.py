@@ -48,6 +48,12 @@ def is_figure(cell: str) -> bool:
     return len(cell) < 40 and bool(_FIGURE.fullmatch(cell)) and not _PERIOD.fullmatch(cell)
 
 
+def heads_figures(row: list[str], below: Iterable[list[str]]) -> bool:
+    """Whether the row has only words, and some of them stand over figures."""
+    pairs = (pair for under in below for pair in zip(row, under, strict=False))
+    return not any(map(is_figure, row)) and any(label and is_figure(cell) for label, cell in pairs)
+
+
 def placed(rows: Sequence[Iterable[Cell]]) -> Grid:
     """Each cell goes to the next place that no cell from above covers, as in HTML."""
     grid = Grid([], [])
@@ -99,18 +105,16 @@ def _title_rows(grid: Grid, width: int) -> int:
 
 def _body_start(grid: Grid, top: int, declared: int) -> int:
     """The header goes on for as long as a cell of it stands over several headings."""
-    body = declared if top < declared <= top + _DEEPEST_HEADER and declared < len(grid.rows) else top + 1
+    is_declared = top < declared <= top + _DEEPEST_HEADER and declared < len(grid.rows)
+    body = declared if is_declared else top + 1
     while body < min(top + _DEEPEST_HEADER, len(grid.rows) - 1):
-        below = grid.rows[body]
-        groups = [
-            below[merge.columns.start : merge.columns.stop]
-            for merge in grid.merges
-            if merge.rows.start >= top and merge.rows.stop == body
-        ]
-        reaches_down = any(top <= merge.rows.start < body < merge.rows.stop for merge in grid.merges)
-        if not any(sum(map(bool, group)) > 1 for group in groups):
-            break
-        if any(map(is_figure, below)) and below[0] and not reaches_down:
+        row, merges = grid.rows[body], [merge for merge in grid.merges if top <= merge.rows.start < body]
+        groups = (row[merge.columns.start : merge.columns.stop] for merge in merges if merge.rows.stop == body)
+        has_no_label = not row[0] or any(merge.rows.stop > body for merge in merges)
+        is_header = has_no_label or (
+            not is_declared and heads_figures(row, grid.rows[body + 1 : body + _DEEPEST_HEADER])
+        )
+        if not (is_header and any(sum(map(bool, group)) > 1 for group in groups)):
             break
         body += 1
     return body

@@ -23,7 +23,8 @@ _LINK_BOX_NAME = re.compile(
     r"\b(?:aside|menu|side ?bar|toc|toctree|related|share|sharing|social|widget|tags|pagination|header|teasers?)\b"
 )
 # Beside a site's article, these are the site's.
-_MARGIN_NAME = re.compile(r"\b(?:aside|side ?bar|comments?|widget|related|cookies?|consent|newsletter|modal|popup)\b")
+_MARGIN_NAME = re.compile(r"\b(?:comments?|widget|related|cookies?|consent|newsletter|modal|popup)\b")
+_SIDE_NAME = re.compile(r"\b(?:aside|side ?bar)\b")  # among paragraphs and headings, such a box is the author's
 _FORM_FIELDS = "textarea, input[type=email], input[type=password], input[type=search]"
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[-_]")
 _TEXT_TAGS = {"p", "a", "table", "dl", "pre", "blockquote", "h1", "h2", "h3", "h4", "h5", "h6"}
@@ -66,7 +67,7 @@ def _is_margin(box: LexborNode, is_in_text: bool) -> bool:
         return False
     if _MARGIN_NAME.search(_names(box)) or box.css_first(_FORM_FIELDS):
         return True
-    return not is_in_text and _linked(box) > _length(box) / 5
+    return not is_in_text and (bool(_SIDE_NAME.search(_names(box))) or _linked(box) > _length(box) / 5)
 
 
 def _is_furniture(box: LexborNode) -> bool:

@@ -73,7 +73,7 @@ def _styled(tree: LexborHTMLParser, css: str = "") -> dict[str, list[LexborNode]
     for name, selectors in _classes(css + "".join(sheet.text() for sheet in tree.css("style"))).items():
         found[name] += tree.css(", ".join(list(dict.fromkeys(selectors))[:_MOST_SELECTORS]))
     # A formula is hidden where a picture of it is shown.
-    found["hidden"] = [node for node in found["hidden"] if not node.css_first("math") and node.tag not in ("td", "th")]
+    found["hidden"] = [node for node in found["hidden"] if not node.css_first("math")]
     return found
 
 

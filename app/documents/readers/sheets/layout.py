@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence, Set
 from itertools import pairwise, zip_longest
 
 from app.documents.content import paragraph
-from app.documents.readers.tables import Grid, Merge, check_dimensions, is_figure, table_lines
+from app.documents.readers.tables import Grid, Merge, check_dimensions, heads_figures, is_figure, table_lines
 
 _NO_VALUE = re.compile(r"[-–—?x.]+|n\.?/?a\.?|tb[acd]|none|nil|null|pending|unknown|#\S+|=.*", re.IGNORECASE)
 _YEAR = re.compile(r"(?:19|20)\d\d")
@@ -68,8 +68,7 @@ class _Layout:
             number in self._bold_rows and table[-1] not in self._bold_rows
         ):
             return True
-        under = (self._rows[each] for each in below)
-        return any(label and is_figure(cell) for each in under for label, cell in zip(row, each, strict=False))
+        return heads_figures(row, (self._rows[each] for each in below))
 
     def _close(self, table: list[int], lone: list[int], next_header: int | None) -> Iterator[str]:
         joined_on = next(

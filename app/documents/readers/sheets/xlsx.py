@@ -24,6 +24,10 @@ from app.documents.readers.word.manuscript import UNREAD_OBJECT, UNREAD_PICTURE,
 
 MAX_XML_MB = 1_500
 
+_NAMESPACES = (
+    "http://schemas.openxmlformats.org/spreadsheetml/2006/main",
+    "http://purl.oclc.org/ooxml/spreadsheetml/main",
+)
 _TRUE = ("1", "true")
 _LAST_COLUMN = 16_384
 _PLACE = re.compile(r"([A-Za-z]{1,3})\$?(\d+)")
@@ -83,10 +87,8 @@ class _Reader:
     def _stream(self, path: str, *tags: str) -> Iterator[Element]:
         if not path:
             return
-        wanted: set[str] = set()
+        wanted = {f"{{{namespace}}}{tag}" for namespace in _NAMESPACES for tag in tags}
         for _, element in iterparse(self._package.open(path)):
-            if not wanted:
-                wanted = {"".join(element.tag.rpartition("}")[:2]) + tag for tag in tags}
             if element.tag in wanted:
                 yield element
                 element.clear()

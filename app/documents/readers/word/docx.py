@@ -146,6 +146,8 @@ def _run(element: Element, look: Look) -> Run | None:
             return Run(chr(code), look._replace(font=element.get("font", "")))
         case "oMath" | "oMathPara":
             return Run(office_math(element), look._replace(font=""))
+        case "textpath":  # a watermark, such as DRAFT
+            return Run(element.get("string", ""), look)
         case "checkBox":
             checked = element.find("checked")
             return Run("☒" if is_on(element.find("default") if checked is None else checked) else "☐", look)

@@ -53,7 +53,7 @@ def _changed(look: Look, setting: Element) -> Look:
         case "vanish":
             return look._replace(is_hidden=is_on(setting))
         case "rFonts":
-            return look._replace(font=setting.get("ascii", look.font))
+            return look._replace(font=setting.get("ascii") or setting.get("hAnsi") or look.font)
     return look
 
 
