@@ -12,11 +12,9 @@ from app.documents.readers.decoding import decode_markup
 from app.documents.readers.html.main_part import main_part
 from app.documents.readers.html.markup import Flattener, parse
 
-_DATES = (
-    'meta[property="article:published_time"], [itemprop=datePublished], meta[name=date i], meta[name="dc.date" i], '
-    'meta[name="dc.date.issued" i], meta[name="dcterms.issued" i], meta[name=citation_publication_date], '
-    "meta[name=citation_date], meta[name=pubdate], time[pubdate], time.published, time.entry-date"
-)
+_DATE_NAME = re.compile(r"publi(?:sh|cation)|pub[-_]?date|issued|^(?:(?:dc|dcterms|sailthru|citation)[._])?date$", re.I)
+# The likeliest first. A manual's or a report's own <time> may be any day that it speaks of.
+_DATED = ("[itemprop=datePublished]", "time[pubdate], .published, .entry-date", "article time, header time")
 _DATE_IN_JSON = re.compile(r'"datePublished"\s*:\s*"([^"]{8,40})"')
 _EFFECTS = re.compile(
     r"(?P<hidden>display\s*:\s*none|visibility\s*:\s*hidden)|(?P<struck>line-through)"
@@ -101,8 +99,12 @@ def _title(tree: LexborHTMLParser) -> str:
 
 
 def _published_at(tree: LexborHTMLParser) -> date | None:
-    declared = [node.attributes.get("content") or node.attributes.get("datetime") for node in tree.css(_DATES)]
+    metas = (meta.attributes for meta in tree.css("meta"))
+    declared = [
+        each.get("content") for each in metas if _DATE_NAME.search(each.get("property") or each.get("name") or "")
+    ]
     for script in tree.css('script[type="application/ld+json"]'):
         declared += _DATE_IN_JSON.findall(script.text())
-    declared += [node.attributes["datetime"] for node in tree.css("article time[datetime]")[:1]]
+    for marked in (node.attributes for selector in _DATED for node in tree.css(selector)[:1]):
+        declared += [marked.get("content"), marked.get("datetime"), marked.get("title")]
     return next(filter(None, (iso_date(each or "") for each in declared)), None)
