@@ -12,13 +12,16 @@ from typing import Literal
 from prometheus_client import generate_latest
 
 from app.analysts.client import ModelClient, Models
+from app.analysts.client.client import Unmetered
 from app.documents.library import Library, open_library
 from app.domain.errors import SettingsError
-from app.domain.ports import Meter, Tools
+from app.domain.ports import Meter, Ranker, Tools
+from app.domain.search import SearchRequest, SearchResults
 from app.domain.thread import Job
 from app.domain.usage import ROLES, Price, Role
 from app.net import guarded_client
 from app.providers.catalog import Catalog, open_catalog
+from app.research.first_look import first_look
 from app.runs.admission import Admission, token_price
 from app.runs.backend import Backend
 from app.runs.metrics import refresh_gauges
@@ -31,6 +34,7 @@ from app.store import schema
 from app.store.database import Database, database_url, explained_outages
 from app.store.health import check_writable, refuse_read_only
 from app.tenants.keys import Keys
+from app.text.ranking import WordRanker
 from app.tracing import open_tracing
 
 Mode = Literal["api", "worker", "ask"]
@@ -43,6 +47,7 @@ class Service:
     keys: Keys
     library: Library
     catalog: Catalog
+    ranker: Ranker
     models: Models | None
     backend: Backend
 
@@ -58,6 +63,12 @@ class Service:
     async def metrics(self) -> bytes:
         await refresh_gauges(self.database)
         return generate_latest()
+
+    async def search(self, tenant: str, request: SearchRequest) -> SearchResults:
+        research = request.as_research()
+        await self.catalog.validate(tenant, research)
+        provider = await self.catalog.provider(tenant, research, Unmetered())
+        return await first_look(request, provider, self.ranker) if provider else SearchResults(passages=[])
 
     def describe(self) -> str:
         names = dict.fromkeys(self.settings.model_for(role).model for role in ROLES) if self.models else ()
@@ -85,7 +96,9 @@ async def open_service(settings: Settings, mode: Mode) -> AsyncIterator[Service]
         )
         prices = {role: models.price(role) for role in ROLES} if models else {}
         threads = Threads(backend, Admission(settings, prices, catalog.validate, settings.allow_hosts))
-        service = Service(settings, threads, Keys(backend.database, settings), library, catalog, models, backend)
+        service = Service(
+            settings, threads, Keys(backend.database, settings), library, catalog, WordRanker(), models, backend
+        )
         await stack.enter_async_context(backend.watchers.polling())
         if mode != "api" or settings.embedded:
             await stack.enter_async_context(_working(service, prices))
@@ -161,10 +174,13 @@ async def _tools(service: Service, job: Job, meter: Meter) -> Tools:
     from app.analysts.extractive import ExtractiveAnalyst
     from app.analysts.model import ModelAnalyst
 
+    extractive = ExtractiveAnalyst()
     return Tools(
-        model=ModelAnalyst(ModelClient(service.models, meter)) if service.models else None,
-        extractive=ExtractiveAnalyst(),
+        analyst=ModelAnalyst(ModelClient(service.models, meter)) if service.models else extractive,
+        extractive=extractive,
         provider=await service.catalog.provider(job.tenant, job.request, meter),
+        shelf=await service.catalog.shelf(job.tenant, job.request),
         fetcher=service.catalog.fetcher(),
+        ranker=service.ranker,
         reader_window=service.settings.model_for("reader").context_window if service.models else None,
     )

@@ -7,6 +7,7 @@ import typer
 
 COMMANDS = {
     "passages": "What the ranker keeps of a page, against labelled spans",
+    "reach": "Whether a first look at a folder holds the evidence, through the API",
     "support": "The claim check, against labelled claims",
     "numbers": "The number check: altered numbers caught, and false alarms",
     "multihop": "Questions that need several documents, through the API",

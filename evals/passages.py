@@ -3,8 +3,8 @@
 import time
 from collections.abc import Sequence
 
-from app.domain.sources import Span
-from app.text.ranking import Candidate, select_passages
+from app.domain.sources import Candidate, Page, Span
+from app.text.ranking import pick_passages
 from evals.datasets import InputFile, OutputFile, QueriedPage, read_rows, require_distinct, share, write_rows
 
 BUDGET = 1_500
@@ -32,7 +32,8 @@ def main(file: InputFile, out: OutputFile = None) -> None:
 
 
 def _keep(text: str, query: str) -> list[Span]:
-    return sorted(pick.span for pick in select_passages([Candidate(text, query)], BUDGET))
+    page = Page(url="", title="", text=text, provider="")
+    return sorted(pick.span for pick in pick_passages(query, [Candidate(page, query)], BUDGET))
 
 
 def _is_kept(text: str, gold: tuple[int, int], kept: Sequence[Span]) -> bool:

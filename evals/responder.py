@@ -147,15 +147,17 @@ def read(prompt: Prompt) -> Json:
         )
         rounds = next((each for each in WORKLOAD_ROUNDS.values() if each[0][0] in tried), None)
         queries = rounds[1] if rounds and passages and rounds[1][0] not in tried else []
-    elif not facts and "Known facts:" not in prompt.text:
+    elif not facts and "Kept so far:" not in prompt.text:
         queries = [" ".join(_words(question)[:3])]
     return {
+        "keep": [],
         "facts": facts,
         "opinions": [],
         "reflection": reflection,
         "enough": not queries,
         "queries": queries,
-        "read_on": [],
+        "open": [],
+        "find": [],
         "follow": [],
     }
 

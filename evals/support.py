@@ -62,7 +62,7 @@ async def _rule_with_model(claims: Sequence[Claim], settings: Settings) -> list[
 
 async def _rule(analyst: Analyst, claim: Claim) -> Support:
     evidence = [
-        Excerpt(id=f"e{number}", text=text, source_id=f"s{number}", title="", site="", type="other")
+        Excerpt(id=f"e{number}", text=text, source_id=f"s{number}", title="", card="", type="other")
         for number, text in enumerate(claim.passages, start=1)
     ]
     try:

@@ -31,6 +31,7 @@ _STATUSES: dict[type[Exception], int] = {
     errors.UnreadableFile: 422,
     errors.ExportError: 422,
     errors.RateLimited: 429,
+    errors.ProviderError: 502,
     errors.Unavailable: 503,
 }
 _CODES = {400: "bad_request", 404: "not_found", 405: "method_not_allowed", 413: "too_large"}

@@ -30,21 +30,26 @@ MAX_WARNINGS = 20
 RESCAN_FACTOR = 20
 
 
-class Folder:
+class Folder(DocumentSearch):
     def __init__(self, engine: AsyncEngine, root: Path) -> None:
+        super().__init__(DocumentStore(engine, None, storable(str(root))), "docs", "docs://folder")
         self._root = root
-        self._store = DocumentStore(engine, None, storable(str(root)))
-        self._search = DocumentSearch(self._store, "docs", "docs://folder")
         self._refreshing = asyncio.Lock()
         self._indexed: Scan | None = None
         self._fresh_until = 0.0
         self._warnings: list[Notice] = []
 
     async def search(self, query: Query) -> Results:
+        return replace(await super().search(query), warnings=self._warnings)
+
+    async def names(self) -> list[str]:
+        """From the folder itself, so that a request can be checked without waiting for the index."""
+        return sorted((await asyncio.to_thread(scan, self._root)).files)
+
+    async def keep_current(self) -> None:
         async with self._refreshing:
             if time.monotonic() >= self._fresh_until:
                 await self._refresh(None)
-        return replace(await self._search.search(query), warnings=self._warnings)
 
     async def refresh(self, progress: Progress | None = None) -> list[Notice]:
         async with self._refreshing:

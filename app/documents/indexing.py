@@ -3,32 +3,30 @@
 import hashlib
 import re
 import zlib
-from bisect import bisect_left, bisect_right
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import PurePosixPath
 
-from app.documents.content import Content
 from app.documents.files import read_file
-from app.domain.sources import MAX_SOURCE_CHARS, Span
-from app.store.document_tables import Entry, Part, Section
-from app.store.document_terms import Word
+from app.store.document_search import Word
+from app.store.document_tables import PACKED_AS, TIMES_LIMIT, Entry, Posting
+from app.text.cards import dated, name_words, titled
 from app.text.language import detect_language
+from app.text.outline import Outline
+from app.text.scoring import Concordance
 from app.text.terms import terms
 
-# Raise it when the readers or `terms` change what they give. Folders are then read again, and uploads,
-# whose files are not kept, are indexed again from their stored text.
-INDEX_VERSION = 3
+# Raise it when the readers, the cards, the units or `terms` change what they give. Folders are then read again, and
+# uploads, whose files are not kept, are indexed again from their stored text.
+INDEX_VERSION = 4
 
-PART_CHARS = 200_000
-SECTION_CHARS = 1_500
-SHORTEST_SECTION = 300
-TITLE_WEIGHT = 2
 MAX_QUERY_CHARS = 2_000
-
-_TOPIC_START = re.compile(r"\n(?=#{1,6} |\n)")  # a heading, a definition, a table or a page
+MOST_WORDS = 40
+MOST_JOINED = 3
+# Files of a series hold much the same words, and the year, version or number in their names is what tells them apart.
+NUMBER_WEIGHT = 4
 
 
 def digest_of(data: bytes) -> str:
@@ -43,97 +41,78 @@ def index_file(name: str, data: bytes, stamp: str) -> Entry:
         len(data),
         digest_of(data),
         stamp,
-        title=content.title or PurePosixPath(name).stem,
+        title=content.title,
         language=detect_language(content.text),
         published_at=content.published_at,
-        parts=list(_parts(content)),
+        text=content.text,
+        page_starts=content.page_starts,
     )
-    return with_sections(entry)
+    return indexed(entry)
 
 
-def with_sections(entry: Entry) -> Entry:
-    """The entry with its text cut up and counted, which needs no file."""
-    language = entry.language
-    named = terms(PurePosixPath(entry.name).stem, language)
-    titled = dict.fromkeys(named, 1) | dict.fromkeys(terms(entry.title, language), TITLE_WEIGHT)
-    return replace(entry, sections=[each for part in entry.parts for each in _sections(part, titled, language)])
+def indexed(entry: Entry) -> Entry:
+    """The entry with its card and its postings, which need no file."""
+    title = titled(entry.name, entry.title, entry.text, bool(entry.page_starts))
+    # Earlier readers took the day on which a PDF or an Office file was made, which is not the day of its text.
+    is_made = PurePosixPath(entry.name).suffix.lower() in (".pdf", ".docx")
+    published_at = (None if is_made else entry.published_at) or dated(entry.text)
+    path = str(PurePosixPath(entry.name).with_suffix(""))
+    named = terms(" ".join([path, *name_words(path)]), entry.language)
+    card = dict.fromkeys(map(_hashed, [*terms(title, entry.language), *named]), 1)
+    card |= {_hashed(term): NUMBER_WEIGHT for term in named if any(map(str.isdigit, term))}
+    outline = Outline(entry.text, entry.page_starts)
+    postings = list(_postings(Concordance(outline, outline.passages), card))
+    return replace(entry, title=title, published_at=published_at, passages=len(outline.passages), postings=postings)
 
 
-def query_words(query: str, languages: Sequence[str]) -> list[Word]:
+def query_words(query: str, question: str, languages: Sequence[str]) -> list[Word]:
+    texts = (query[:MAX_QUERY_CHARS], question[:MAX_QUERY_CHARS])
+    words: dict[frozenset[int], Word] = {}
+    for split in (_typed, _run_together):
+        asked, wider = (_spellings(split(text), _likeliest(text, languages), languages) for text in texts)
+        for each in (*asked, *wider):
+            words.setdefault(each, Word(each, each in asked, each in wider, only_in_cards=split is _run_together))
+    return list(words.values())
+
+
+def _postings(concordance: Concordance, card: Mapping[int, int]) -> Iterator[Posting]:
+    """A passage also holds the headings above it, which its own words seldom repeat."""
+    holders: dict[str, array[int]] = defaultdict(lambda: array(PACKED_AS))
+    for number, (own, above) in enumerate(zip(concordance.own, concordance.above, strict=True)):
+        for term, times in (dict.fromkeys(above.split(), 1) | Counter(own.split())).items():
+            holders[term].append(number * TIMES_LIMIT + (times if times < TIMES_LIMIT else TIMES_LIMIT - 1))
+    by_hash = {_hashed(term): term for term in sorted(holders, key=lambda term: len(holders[term]))}
+    for hashed, term in by_hash.items():
+        counts = [item % TIMES_LIMIT for item in holders[term]]
+        yield Posting(hashed, card.get(hashed, 0), sum(counts), max(counts), holders[term].tobytes())
+    yield from (Posting(hashed, card[hashed], 0, 0, b"") for hashed in card.keys() - by_hash.keys())
+
+
+def _likeliest(text: str, languages: Sequence[str]) -> str:
+    detected = detect_language(text)
+    return detected if detected in languages else languages[0]
+
+
+def _spellings(typed: Iterable[str], likeliest: str, languages: Sequence[str]) -> list[frozenset[int]]:
     """A few keywords do not show their language, so each word is stemmed in every language of the collection."""
-    query = query[:MAX_QUERY_CHARS]
-    detected = detect_language(query)
-    likeliest = detected if detected in languages else languages[0]
-    words: list[Word] = []
-    for typed in query.split():
-        meant = terms(typed, likeliest)
-        readings = [reading for language in languages if len(reading := terms(typed, language)) == len(meant)]
+    words: list[frozenset[int]] = []
+    for each in typed:
+        meant = terms(each, likeliest)
+        readings = [reading for language in languages if len(reading := terms(each, language)) == len(meant)]
         words += (frozenset(map(_hashed, spellings)) for spellings in zip(*readings, strict=True))
-    return words
+    return words[: 2 * MOST_WORDS]
 
 
-def _parts(content: Content) -> Iterator[Part]:
-    text, starts = content.text, content.page_starts
-    if len(text) <= MAX_SOURCE_CHARS:
-        yield Part(1, text, 1, starts)
-        return
-    header = ""
-    for number, (start, end) in enumerate(_cut(text, Span(0, len(text)), PART_CHARS), 1):
-        lead = header if text.startswith("|", start) else ""
-        first_page = max(bisect_right(starts, start), 1)
-        within = starts[first_page - 1 : bisect_left(starts, end)]
-        part = Part(number, lead + text[start:end], first_page, [max(at - start + len(lead), 0) for at in within])
-        header = _open_table_header(part.text)
-        yield part
+def _typed(text: str) -> Iterator[str]:
+    return iter(text.split()[: 2 * MOST_WORDS])
 
 
-def _open_table_header(text: str) -> str:
-    """The header row of the table that the text ends in, for the next part to repeat."""
-    header = ""
-    for line in reversed(text.splitlines()):
-        if not line.startswith("|"):
-            break
-        header = line[:SECTION_CHARS] + "\n"
-    return header
+def _run_together(text: str) -> Iterator[str]:
+    """As file names have them: "Best Buy 10-K" may be `BESTBUY_10K`."""
+    parts = re.findall(r"[a-zà-ÿ\d]+", text.lower())[:MOST_WORDS]
+    for count in range(2, MOST_JOINED + 1):
+        yield from ("".join(parts[start : start + count]) for start in range(len(parts) - count + 1))
 
 
-def _sections(part: Part, titled: dict[str, int], language: str) -> Iterator[Section]:
-    """Each also counts the document's title and the heading above it, which its own words seldom repeat."""
-    heading: list[str] = []
-    for topic in _topics(part.text):
-        for start, end in _cut(part.text, topic, SECTION_CHARS):
-            text = part.text[start:end]
-            own = terms(text, language)
-            if text.startswith("#"):
-                heading = terms(text.partition("\n")[0][:200], language)
-            counts = Counter(own + heading)
-            counts.update(titled)
-            yield Section(part.number, len(own), {_hashed(term): count for term, count in counts.items()})
-            if (inner := text.rfind("\n#")) >= 0:
-                heading = terms(text[inner + 1 :].partition("\n")[0][:200], language)
-
-
-def _topics(text: str) -> Iterator[Span]:
-    start = 0
-    for boundary in _TOPIC_START.finditer(text):
-        if boundary.end() - start >= SHORTEST_SECTION:
-            yield Span(start, boundary.end())
-            start = boundary.end()
-    yield Span(start, len(text))
-
-
-def _cut(text: str, span: Span, size: int) -> Iterator[Span]:
-    """Pieces of about equal length, at most `size`, that end with a line where they can, else with a word."""
-    start, end = span
-    while end - start > size:
-        even = (end - start) // ((end - start) // size + 1)
-        window = (start + even * 3 // 4, start + min(even * 5 // 4, size))
-        cut = text.rfind("\n", *window) + 1 or text.rfind(" ", *window) + 1 or start + even
-        yield Span(start, cut)
-        start = cut
-    yield Span(start, end)
-
-
-@lru_cache(maxsize=50_000)
 def _hashed(term: str) -> int:
-    return zlib.crc32(term.encode(errors="replace")) >> 1
+    return zlib.crc32(term.encode(errors="replace"))

@@ -17,7 +17,6 @@ from app.documents.folder import Folder, Progress
 from app.documents.indexing import index_file
 from app.domain.errors import InvalidInput, NotFound
 from app.domain.notice import Notice
-from app.domain.ports import Provider
 from app.domain.strings import storable
 from app.settings.documents import DocumentSettings
 from app.settings.search import BUILT_IN_PROVIDERS
@@ -45,7 +44,7 @@ class Library:
         self._engine = engine
         self._folder = Folder(engine, docs_dir) if docs_dir else None
 
-    def folder(self) -> Provider | None:
+    def folder(self) -> Folder | None:
         return self._folder
 
     async def refresh(self, progress: Progress | None = None) -> list[Notice]:

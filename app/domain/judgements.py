@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from app.domain.output_schema import Schema
 from app.domain.plan import Plan, SubQuestion
 from app.domain.report import Conflict, Coverage, Fact, Section, Support
-from app.domain.sources import Link, SourceType
+from app.domain.sources import Holdings, Link, SourceType
 from app.domain.thread import Turn
 
 
@@ -21,18 +21,18 @@ class Excerpt:
     text: str
     source_id: str
     title: str
-    site: str
+    card: str  # the source on one line: its title, name or address, date, and declared status or version
     type: SourceType
-    published_at: date | None = None
-    heading: str = ""  # the heading above it, or the header of the table that it is cut from
+    heading: str = ""  # the headings above it on one line, and then what a cut table, list or block of code lacks
     start: int = 0  # where it is in its source
     page: int | None = None
     section: str = ""  # as a citation names it
+    goes_on: bool = False  # it is cut off before its natural end
 
     @property
     def in_context(self) -> str:
-        """A passage often leaves its year or its version to the title, the heading or the page's date."""
-        return "\n".join(filter(None, (self.title, str(self.published_at or ""), self.heading, self.text)))
+        """A passage often leaves its year or its version to the card or the heading."""
+        return "\n".join(filter(None, (self.card, self.heading, self.text)))
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,7 @@ class Assignment:
     language: str
     today: date
     instructions: str | None = None
+    changes: list[str] = field(default_factory=list)  # to the sources, since the earlier report
 
 
 @dataclass(frozen=True)
@@ -76,30 +77,72 @@ class Planning:
     researched: list[str] = field(default_factory=list)  # sub-questions that `feedback` is to add to
     current: Plan | None = None  # the plan that `feedback` revises
     feedback: str | None = None
+    holdings: Holdings = field(default_factory=Holdings)
+
+
+class Opening(BaseModel):
+    """A place in a source: a section, a first and a last page, or an offset to read on from. With none, its outline."""
+
+    source_id: str
+    section: str = ""
+    pages: tuple[int, int] | None = None
+    after: int | None = None
+
+
+class Lookup(BaseModel):
+    words: str
+    source_id: str | None = None  # None: in the researcher's best sources
+
+
+class Moves(BaseModel):
+    """What a researcher does next, all at once. Only queries use up a round."""
+
+    queries: list[str] = []
+    openings: list[Opening] = []
+    lookups: list[Lookup] = []
+    follow: list[str] = []  # URLs, from the links shown
+
+    def __bool__(self) -> bool:
+        return bool(self.queries or self.openings or self.lookups or self.follow)
+
+
+class Remark(BaseModel):
+    """What a move gave other than passages: a source's sections, or word that there was nothing."""
+
+    source_id: str | None
+    text: str
 
 
 @dataclass(frozen=True)
 class Reading:
     assignment: Assignment
     sub_question: SubQuestion
-    passages: list[Excerpt]  # best first; empty when the round found nothing new
-    results: dict[str, list[str]]  # the sources that each of this round's queries found, best first
+    holdings: Holdings
+    passages: list[Excerpt]  # best first; empty when the step found nothing new
+    results: dict[str, list[str]]  # the sources that each of this step's queries found, best first
+    cards: dict[str, str]  # of every source that it has met, by id, in the order in which it met them
+    remarks: list[Remark]
     links: list[Link]
     known: list[Fact]  # this researcher's facts so far
+    kept: list[Excerpt]  # their evidence
+    reflection: str  # its last
+    others: list[str]  # what the other researchers found in earlier waves
+    gaps: list[str]  # what it was sent back for
     tried: list[str]  # its queries so far
-    rounds_left: int  # after this one
+    rounds_left: int  # of searches, after this step
+    chars_left: int  # that it may read after this step; 0 when this is its last
     sources_left: int  # further sources that it may keep as evidence
 
 
 class Notes(BaseModel):
-    """A fact's evidence is passage ids, and the passages that facts cite are the ones kept. Best facts come first."""
+    """A fact's evidence is passage ids. Passages that facts cite are kept, and so are those in `keep`. Best first."""
 
     facts: list[Fact] = []
+    keep: list[str] = []
+    unread: list[str] = []  # passages that were not weighed, and may be shown again
     reflection: str = ""
     enough: bool = False
-    next_queries: list[str] = []
-    read_on: list[str] = []  # passages whose page should be read further
-    follow: list[str] = []  # URLs, from the links shown
+    moves: Moves = Moves()
 
 
 @dataclass(frozen=True)
@@ -120,7 +163,8 @@ class Evaluating:
     assignment: Assignment
     progress: list[Progress]
     known: list[Fact]  # from the earlier report
-    sites: dict[str, str]  # where each piece of evidence is from
+    origins: dict[str, str]  # the site or the file that each piece of evidence is from
+    holdings: Holdings
     room: int  # sub-questions that may still be added
     wants_outline: bool = False  # for the user to approve
     missing_types: list[SourceType] = field(default_factory=list)

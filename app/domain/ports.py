@@ -26,13 +26,16 @@ from app.domain.judgements import (
 )
 from app.domain.output_schema import Schema
 from app.domain.plan import Plan
-from app.domain.sources import Page, Query, Results, Source
+from app.domain.sources import Candidate, Holdings, Page, Pick, Query, Results, Source
 from app.domain.thread import Job, Phase
 from app.domain.usage import Allowance, Estimate, ModelCall, Spent, Stage, Usage
 
 
 class Analyst(Protocol):
     """Makes a run's judgements."""
+
+    def bound_by(self, left: Allowance) -> Allowance:
+        """Those of the limits that its own work can run into."""
 
     async def scope(self, scoping: Scoping) -> Scope: ...
 
@@ -63,6 +66,20 @@ class Provider(Protocol):
         """Raises ProviderError when the search could not be made, and BudgetSpent when it cannot be paid for."""
 
 
+class Shelf(Protocol):
+    """What the request chose to search."""
+
+    async def holdings(self, question: str) -> Holdings: ...
+
+    async def reopen(self, url: str) -> Page | None:
+        """One of the user's documents as it is now; None if it is gone."""
+
+
+class Ranker(Protocol):
+    async def pick(self, question: str, candidates: Sequence[Candidate], budget: int) -> list[Pick]:
+        """The passages worth reading, best first, in at most `budget` characters. None overlaps another or a `skip`."""
+
+
 class Fetcher(Protocol):
     async def fetch(self, url: str) -> Page:
         """Raises FetchError when the page cannot be had, or is no evidence."""
@@ -72,7 +89,7 @@ class Sources(Protocol):
     """The thread's snapshots."""
 
     async def add(self, pages: Sequence[Page]) -> list[Source]:
-        """One source for each page, in order. The first snapshot of a canonical URL wins."""
+        """One source for each page, in order. Within a run, the first whole snapshot of an address stands."""
 
     async def get(self, ids: Sequence[str]) -> list[Source]:
         """In the order of `ids`."""
@@ -120,15 +137,13 @@ class Meter(Protocol):
 class Tools:
     """What `wiring` picks for one run."""
 
-    model: Analyst | None
-    extractive: Analyst
+    analyst: Analyst
+    extractive: Analyst  # stands in, for nothing, where `analyst` cannot be paid for
     provider: Provider | None  # all that the request chose, as one; None for `providers: []`
+    shelf: Shelf
     fetcher: Fetcher
+    ranker: Ranker
     reader_window: int | None = None  # in tokens
-
-    @property
-    def analyst(self) -> Analyst:
-        return self.model or self.extractive
 
 
 @dataclass(frozen=True)

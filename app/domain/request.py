@@ -90,6 +90,8 @@ class ResearchRequest(Input):
     """Audience, tone or outline."""
     providers: list[Line] | None = Field(None, max_length=50)
     """What to search: `web`, `docs`, `arxiv`, `wikipedia`, a collection or an MCP server. `[]` reads only `urls`."""
+    documents: list[Line] = Field([], max_length=1_000)
+    """Names or globs, such as `NIKE_*`: only these files of the folder and collections are searched."""
     urls: list[HttpUrl] = Field([], max_length=100)
     """Pages to read first."""
     allowed_domains: list[Domain] = Field([], max_length=300)

@@ -1,6 +1,7 @@
 """What providers are asked, what they return, and what a thread keeps of it."""
 
 from bisect import bisect_right
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Literal, NamedTuple
@@ -10,7 +11,7 @@ from pydantic import BaseModel
 from app.domain.notice import Notice
 from app.domain.strings import Text
 
-MAX_SOURCE_CHARS = 1_000_000
+MAX_SOURCE_CHARS = 1_000_000  # of a web page. A document is kept whole.
 
 SourceType = Literal["academic_paper", "official_doc", "news_article", "blog_post", "wikipedia", "forum", "other"]
 
@@ -43,18 +44,19 @@ class Page(BaseModel):
     links: list[Link] = []
     page_starts: list[int] = []  # for a PDF, where each of its pages starts in `text`
     first_page: int = 1
+    is_snippet: bool = False  # the page could not be read, and this is what the search service showed of it
+
+    def page_at(self, offset: int) -> int | None:
+        return self.first_page + max(bisect_right(self.page_starts, offset) - 1, 0) if self.page_starts else None
 
 
 class Source(Page):
-    """The snapshot of a page that a thread stored. Its id follows from its canonical URL, so branches agree on it."""
+    """The snapshot of a page that a thread stored. It never changes: a changed page is another snapshot."""
 
     id: str
     type: SourceType
     quality: float
     retrieved_at: datetime
-
-    def page_at(self, offset: int) -> int | None:
-        return self.first_page + max(bisect_right(self.page_starts, offset) - 1, 0) if self.page_starts else None
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,8 @@ class Query:
     allowed_domains: tuple[str, ...] = ()
     excluded_domains: tuple[str, ...] = ()
     published_after: date | None = None
+    question: str = ""  # what the search is for
+    documents: tuple[str, ...] = ()  # names or globs of the only files to search
 
 
 @dataclass(frozen=True)
@@ -73,3 +77,29 @@ class Results:
 
     pages: list[Page]
     warnings: list[Notice] = field(default_factory=list)
+    fits: Mapping[str, float] = field(default_factory=dict)  # by URL, from 0 to 1, where the provider can tell
+
+
+class Holdings(BaseModel):
+    """What a run can search, as planners and readers are told it."""
+
+    services: list[str] = []  # such as `web` and `arxiv`
+    documents: int = 0  # the user's own
+    cards: list[str] = []  # of the documents that match the question best
+    names: list[str] = []  # of them all, unless they are too many
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A page, a query that found it, how much its passages count, and what has been read of it."""
+
+    page: Page
+    query: str
+    weight: float = 1
+    skip: Sequence[Span] = ()
+    is_asked_for: bool = False  # so its weak passages are read too, while there is room
+
+
+class Pick(NamedTuple):
+    candidate: int
+    span: Span

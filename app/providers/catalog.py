@@ -2,9 +2,11 @@
 
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
+from difflib import get_close_matches
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Protocol
 
+from app.documents.search import DocumentSearch, matching, unmatched
 from app.domain.errors import InvalidInput
 from app.domain.ports import Fetcher, Meter, Provider
 from app.domain.request import ResearchRequest
@@ -14,6 +16,7 @@ from app.providers.hits import SearchService, ServiceProvider
 from app.providers.pages.fetcher import FetchOnce, WebFetcher
 from app.providers.secrecy import keep_keys_out_of_http_logs
 from app.providers.services.endpoint import Endpoint
+from app.providers.shelf import ChosenShelf
 from app.settings.search import SearchSettings
 
 if TYPE_CHECKING:
@@ -24,6 +27,7 @@ class _HttpService(SearchService, Protocol):
     endpoint: Endpoint
 
 
+MOST_NAMES_COMPARED = 2_000
 _HOW_TO_ENABLE = {
     "web": "set TAVILY_API_KEY, SERPAPI_API_KEY or SEARXNG_URL, or RESEARCH_WEB_SEARCH=duckduckgo",
     "docs": "set RESEARCH_DOCS_DIR",
@@ -55,22 +59,26 @@ class Catalog:
         return list(dict.fromkeys([*self._defaults, *self._named, *await self._library.collections(tenant)]))
 
     async def validate(self, tenant: str, request: ResearchRequest) -> None:
-        if not request.providers:
-            return
-        known = await self.names(tenant)
-        for name in request.providers:
-            if name not in known:
-                fault = f"is not configured: {_HOW_TO_ENABLE[name]}" if name in _HOW_TO_ENABLE else "is unknown"
-                raise InvalidInput(f"The provider {name!r} {fault}. Known providers: {', '.join(known)}.")
+        shelf = await self.shelf(tenant, request)
+        names = [name for folder in shelf.folders for name in await folder.names()] if request.documents else []
+        for pattern in unmatched(request.documents, names):
+            near = get_close_matches(pattern, names[:MOST_NAMES_COMPARED], n=3)
+            hint = (
+                f"Did you mean {' or '.join(near)}?" if near else "Give a file's name or path, or a glob such as *.pdf."
+            )
+            raise InvalidInput(f"`documents`: {pattern!r} matches no document. {hint}")
+
+    async def shelf(self, tenant: str, request: ResearchRequest) -> ChosenShelf:
+        folders = {name: self._documents_of(name, tenant) for name in await self._chosen(tenant, request)}
+        services = [name for name, folder in folders.items() if folder is None]
+        return ChosenShelf(services, list(filter(None, folders.values())), tuple(request.documents))
 
     async def provider(self, tenant: str, request: ResearchRequest, meter: Meter) -> Provider | None:
         """All that the request chose, as one provider for one run."""
-        await self.validate(tenant, request)
         fetcher = FetchOnce(self._fetcher)
-        names = dict.fromkeys(self._defaults if request.providers is None else request.providers)
         chosen = {
             name: SideBySide([Metered(name, provider, meter) for provider in self._behind(name, tenant, fetcher)])
-            for name in names
+            for name in await self._chosen(tenant, request)
         }
         return Filtered(WaitedFor(chosen)) if chosen else None
 
@@ -82,16 +90,31 @@ class Catalog:
         services = {**self._web, **{name: self._named[name] for name in self._settings.mcp_servers}}
         return {name: ServiceProvider(name, service, self._fetcher) for name, service in services.items()}
 
+    async def _chosen(self, tenant: str, request: ResearchRequest) -> list[str]:
+        """A request that names documents and no provider searches wherever those are, and nothing else."""
+        if request.providers is None and not request.documents:
+            return self._defaults
+        known = await self.names(tenant)
+        if request.providers is None:
+            folders = {name: folder for name in known if (folder := self._documents_of(name, tenant))}
+            return [name for name, folder in folders.items() if matching(request.documents, await folder.names())]
+        for name in request.providers:
+            if name not in known:
+                fault = f"is not configured: {_HOW_TO_ENABLE[name]}" if name in _HOW_TO_ENABLE else "is unknown"
+                raise InvalidInput(f"The provider {name!r} {fault}. Known providers: {', '.join(known)}.")
+        return list(dict.fromkeys(request.providers))
+
+    def _documents_of(self, name: str, tenant: str) -> DocumentSearch | None:
+        if name == "web" or name in self._named:
+            return None
+        return self._folder if name == "docs" else self._library.collection(tenant, name)
+
     def _behind(self, name: str, tenant: str, fetcher: Fetcher) -> list[Provider]:
         """The providers that a name stands for, each of which costs one search."""
         if name == "web":
             web: list[Provider] = [ServiceProvider(label, service, fetcher) for label, service in self._web.items()]
             return web if self._settings.web_mode == "merge" else [InOrder(web)]
-        if name == "docs" and self._folder:
-            return [self._folder]
-        if name in self._named:
-            return [ServiceProvider(name, self._named[name], fetcher)]
-        return [self._library.collection(tenant, name)]
+        return [self._documents_of(name, tenant) or ServiceProvider(name, self._named[name], fetcher)]
 
 
 @asynccontextmanager

@@ -136,7 +136,9 @@ def _merge(outcomes: Sequence[Outcome]) -> Results:
     failures = [outcome for outcome in outcomes if isinstance(outcome, ProviderError)]
     if answers:
         warnings = [Notice(code="provider_failed", message=failure.message) for failure in failures]
-        return Results(_interleave(answers), [*warnings, *chain.from_iterable(answer.warnings for answer in answers)])
+        warnings += chain.from_iterable(answer.warnings for answer in answers)
+        fits = {url: fit for answer in answers for url, fit in answer.fits.items()}
+        return Results(_interleave(answers), warnings, fits)
     if failures:
         message = " ".join(failure.message for failure in failures)
         if down := [failure for failure in failures if isinstance(failure, ProviderDown)]:

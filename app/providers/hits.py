@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from typing import Protocol
 from urllib.parse import urlsplit
@@ -15,6 +15,7 @@ from app.providers.filters import admits
 from app.providers.metrics import PROVIDER_ERRORS
 from app.providers.pages.junk import why_junk
 from app.providers.pages.markdown import read_markdown
+from app.text.cards import with_card
 from app.text.length import shorten
 from app.text.urls import canonical_url
 
@@ -45,6 +46,7 @@ class ServiceProvider:
     name: str
     service: SearchService
     fetcher: Fetcher
+    _cleaned: dict[tuple[str, str], Page] = field(default_factory=dict, init=False)  # queries find the same pages
 
     async def search(self, query: Query) -> Results:
         with PROVIDER_ERRORS.labels(self.name).count_exceptions(ProviderError):
@@ -53,28 +55,28 @@ class ServiceProvider:
         return Results([page for page in pages if page])
 
     async def _read(self, hit: Hit) -> Page | None:
-        if hit.text and (page := await asyncio.to_thread(self._page, hit, hit.text)):
-            return page
+        key = (hit.url, hit.text)
+        if hit.text and (page := self._cleaned.get(key) or await asyncio.to_thread(self._page, hit, hit.text)):
+            return self._cleaned.setdefault(key, page)
         try:
             fetched = await self.fetcher.fetch(hit.url)
         except FetchError:
             is_part_of_the_junk = "".join(hit.snippet.split()).strip(".…") in "".join(hit.text.split())
             return None if is_part_of_the_junk else await asyncio.to_thread(self._page, hit, hit.snippet)
-        return fetched.model_copy(
-            update={
-                "provider": self.name,
-                # Text that came with the hit was junk, and so is the title that came with it.
-                "title": (not hit.text and _title(hit)) or fetched.title,
-                "published_at": hit.published_at or fetched.published_at,
-                "type": hit.type,
-            }
-        )
+        told = {
+            "provider": self.name,
+            # Text that came with the hit was junk, and so is the title that came with it.
+            "title": (not hit.text and _title(hit)) or fetched.title,
+            "published_at": hit.published_at or fetched.published_at,
+            "type": hit.type,
+        }
+        return with_card(fetched.model_copy(update=told))
 
     def _page(self, hit: Hit, markdown: str) -> Page | None:
         text, links = read_markdown(markdown, hit.url)
         if why_junk(hit.title, text):
             return None
-        return Page(
+        page = Page(
             url=hit.url,
             title=_title(hit) or hit.url,
             text=text,
@@ -82,7 +84,9 @@ class ServiceProvider:
             published_at=hit.published_at,
             type=hit.type,
             links=links,
+            is_snippet=markdown != hit.text,
         )
+        return with_card(page)
 
 
 def _worth_reading(hits: Iterable[Hit], query: Query) -> list[Hit]:

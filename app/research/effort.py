@@ -15,7 +15,9 @@ WORDS_PER_SECOND_LEFT = 15  # leaving time to check
 CHARACTERS_PER_WORD = 1.7  # to say as much in Chinese or Japanese
 EVIDENCE_CHARS_PER_WORD = 8  # unless a length was asked for, thin evidence gives a short report and not padding
 
+STEP_CHARS = 7_000  # what a researcher's step costs besides its passages, counted as reading
 LEAST_READING_CHARS = 3_000
+LEAST_STEP_CHARS = STEP_CHARS + LEAST_READING_CHARS
 LEAST_WORDS = 60
 SHORT_REPORT_WORDS = 300
 
@@ -25,7 +27,9 @@ class Effort:
     sub_questions: int
     rounds: int
     sources: int
-    reading_chars: int
+    reading_chars: int  # in one step
+    inquiry_chars: int  # for one sub-question
+    run_chars: int
     words: int
     waves: int
     evidence_chars: int  # shown to the author
@@ -34,24 +38,29 @@ class Effort:
 
 
 _PRESETS: dict[Depth, Effort] = {
-    "quick": Effort(3, 1, 10, 12_000, 600, waves=2, evidence_chars=40_000, queries=2, results=5),
-    "standard": Effort(8, 3, 60, 18_000, 2_500, waves=3, evidence_chars=130_000, queries=3, results=5),
-    "deep": Effort(20, 6, 250, 60_000, 8_000, waves=5, evidence_chars=500_000, queries=4, results=8),
+    "quick": Effort(3, 1, 10, 12_000, 36_000, 90_000, 600, waves=2, evidence_chars=40_000, queries=2, results=5),
+    "standard": Effort(8, 3, 60, 18_000, 90_000, 330_000, 2_500, waves=3, evidence_chars=130_000, queries=3, results=5),
+    "deep": Effort(
+        20, 6, 250, 60_000, 300_000, 2_000_000, 8_000, waves=5, evidence_chars=500_000, queries=4, results=8
+    ),
 }
 
 
 def effort_for(request: ResearchRequest, sent_back: int = 0) -> Effort:
     """Each time the user sends the researchers back, the presets give them room to act on it."""
     preset = _PRESETS[request.depth]
+    more_rounds = max((request.max_rounds or 0) / preset.rounds, 1)
     return replace(
         preset,
+        inquiry_chars=int(preset.inquiry_chars * more_rounds),
+        run_chars=int(preset.run_chars * more_rounds) + sent_back * preset.run_chars // 2,
         rounds=request.max_rounds or preset.rounds,
         sources=request.max_sources or preset.sources + sent_back * preset.sources // 2,
     )
 
 
 def reading_chars(effort: Effort, tokens: int | None) -> int:
-    """How much one round may read with these tokens."""
+    """How much one step may read with these tokens."""
     if tokens is None:
         return effort.reading_chars
     return min(effort.reading_chars, int((tokens - READ_OVERHEAD_TOKENS) * CHARS_PER_TOKEN))

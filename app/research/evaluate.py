@@ -2,19 +2,20 @@
 
 from app.domain.errors import UnusableReply
 from app.domain.events import EvaluationEvent
-from app.domain.judgements import Evaluating, Evaluation, Progress
+from app.domain.judgements import Evaluating, Evaluation, Lookup, Moves, Progress
 from app.domain.ports import Services
 from app.domain.report import SUFFICIENT_COVERAGE, Coverage, Fact
 from app.domain.sources import SourceType
 from app.domain.thread import StopReason
-from app.research.dispatch import sources_left
-from app.research.effort import LEAST_READING_CHARS, effort_for, reading_chars
+from app.research.dispatch import chars_left, sources_left
+from app.research.effort import LEAST_READING_CHARS, LEAST_STEP_CHARS, effort_for, reading_chars
 from app.research.excerpts import sources_of
-from app.research.judging import budget_reason, judge
+from app.research.judging import analysts_allowance, budget_reason, judge
 from app.research.plan import adopt_plan
-from app.research.researcher.read import untried
+from app.research.researcher.read import MOST_LOOKUPS, untried
 from app.research.state import DRY_ROUNDS, Inquiry, State
-from app.text.urls import site_of
+from app.text.cards import name_of
+from app.text.urls import is_document, site_of
 
 # With less time than this for research, another wave would be cut off before it had read anything.
 WAVE_SECONDS = 8
@@ -60,7 +61,8 @@ def spent_on_research(services: Services) -> StopReason | None:
     effort, left = effort_for(services.job.request), services.meter.left("research")
     if left.seconds is not None and left.seconds < WAVE_SECONDS:
         return "deadline"
-    if left.searches == 0 or (services.tools.model and reading_chars(effort, left.tokens) < LEAST_READING_CHARS):
+    tokens = analysts_allowance(services, "research").tokens
+    if left.searches == 0 or reading_chars(effort, tokens) < LEAST_READING_CHARS:
         return "budget"
     return None
 
@@ -73,7 +75,8 @@ def _barrier(state: State, services: Services) -> StopReason | None:
     if sources_left(state, services) <= 0:
         return "max_sources"
     waves = max(effort.waves, effort.rounds) + state.sent_back
-    return "max_rounds" if state.wave - state.restarted_at >= waves else None
+    is_read_out = state.wave > 1 and chars_left(state, services) < LEAST_STEP_CHARS
+    return "max_rounds" if is_read_out or state.wave - state.restarted_at >= waves else None
 
 
 def _budget_reason(state: State) -> StopReason | None:
@@ -106,11 +109,16 @@ async def _evaluating(state: State, services: Services, may_continue: bool) -> E
         assignment=state.assignment,
         progress=progress,
         known=state.known,
-        sites={key: site_of(sources[passage.source_id].url) for key, passage in state.evidence.items()},
+        origins={key: _origin(sources[passage.source_id].url) for key, passage in state.evidence.items()},
+        holdings=state.holdings,
         room=max(effort.sub_questions - len(progress), 0) if may_continue else 0,
         wants_outline="findings" in services.job.request.approve,
         missing_types=await missing_types(state, services),
     )
+
+
+def _origin(url: str) -> str:
+    return name_of(url) if is_document(url) else site_of(url)
 
 
 def _bounded(coverage: Coverage, facts: list[Fact]) -> Coverage:
@@ -122,18 +130,26 @@ def _bounded(coverage: Coverage, facts: list[Fact]) -> Coverage:
 
 
 async def _send_out(evaluation: Evaluation, evaluating: Evaluating, state: State, services: Services) -> bool:
-    """Give the weak sub-questions their next queries, and add those that the findings raised."""
+    """Give the sub-questions that lack something their next moves, and add those that the findings raised."""
     for inquiry, coverage, queries in zip(
         state.in_plan_order, evaluation.coverage, evaluation.next_queries, strict=True
     ):
-        wanting = _is_weak(coverage) or evaluating.missing_types
-        if wanting and _rounds_left(inquiry, services):
-            inquiry.queries = untried(queries, inquiry.tried)
+        wanting = _is_weak(coverage) or bool(evaluating.missing_types)
+        inquiry.moves = _next_moves(inquiry, coverage.gaps, queries, wanting, services)
+        inquiry.gaps = coverage.gaps if inquiry.moves else inquiry.gaps
     planned = {each.question.casefold() for each in state.plan.sub_questions}
     added = [each for each in evaluation.new_sub_questions if each.question.casefold() not in planned]
     if added := added[: evaluating.room]:
         await adopt_plan([*state.plan.sub_questions, *added], state, services)
     return bool(added) or any(inquiry.has_leads for inquiry in state.in_plan_order)
+
+
+def _next_moves(inquiry: Inquiry, gaps: list[str], queries: list[str], wanting: bool, services: Services) -> Moves:
+    """Named gaps get one look whatever the score: in the sources at hand, and by a search while rounds are left."""
+    is_due_a_look = bool(gaps) and not inquiry.gaps and not inquiry.halt
+    searches = untried(queries, inquiry.tried) if (wanting or is_due_a_look) and _rounds_left(inquiry, services) else []
+    words = (queries or gaps)[:MOST_LOOKUPS] if is_due_a_look and inquiry.facts and not searches else []
+    return Moves(queries=searches, lookups=[Lookup(words=each) for each in words])
 
 
 def _stop_reason(barrier: StopReason | None, state: State, services: Services) -> StopReason:

@@ -1,13 +1,14 @@
 """Turns the spans in the graph's state into text that an analyst can read."""
 
+import asyncio
 from collections.abc import Iterable, Mapping
 
 from app.domain.judgements import Excerpt
 from app.domain.ports import Services
-from app.domain.sources import Source, Span
+from app.domain.sources import Source
 from app.research.state import Passage
-from app.text.passages import heading_of
-from app.text.urls import site_of
+from app.text.cards import card_of
+from app.text.outline import outline_of
 
 
 async def sources_of(passages: Iterable[Passage], services: Services) -> dict[str, Source]:
@@ -17,7 +18,7 @@ async def sources_of(passages: Iterable[Passage], services: Services) -> dict[st
 
 async def excerpts_of(passages: Mapping[str, Passage], services: Services) -> list[Excerpt]:
     sources = await sources_of(passages.values(), services)
-    return [_excerpt(key, passage, sources[passage.source_id]) for key, passage in passages.items()]
+    return await asyncio.to_thread(_excerpts, passages, sources)
 
 
 def within_chars(evidence: Mapping[str, Passage], chars: int) -> dict[str, Passage]:
@@ -31,18 +32,23 @@ def within_chars(evidence: Mapping[str, Passage], chars: int) -> dict[str, Passa
     return kept
 
 
-def _excerpt(key: str, passage: Passage, source: Source) -> Excerpt:
-    heading = heading_of(source.text, Span(passage.start, passage.end))
+def _excerpts(passages: Mapping[str, Passage], sources: Mapping[str, Source]) -> list[Excerpt]:
+    cards = {key: card_of(source) for key, source in sources.items()}
+    return [_excerpt(key, each, sources[each.source_id], cards[each.source_id]) for key, each in passages.items()]
+
+
+def _excerpt(key: str, passage: Passage, source: Source, card: str) -> Excerpt:
+    outline = outline_of(source)
     return Excerpt(
         id=key,
         text=source.text[passage.start : passage.end],
         source_id=source.id,
         title=source.title,
-        site=site_of(source.url),
+        card=card,
         type=source.type,
-        published_at=source.published_at,
-        heading=heading,
-        section="" if heading.startswith("|") else heading.partition("\n")[0],
+        heading=outline.heading(passage.span),
+        section=outline.section(passage.span),
         start=passage.start,
         page=source.page_at(passage.start),
+        goes_on=outline.goes_on(passage.span),
     )

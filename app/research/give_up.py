@@ -29,6 +29,6 @@ def _cause(state: State, services: Services) -> ResearchError:
             return ResearchError(f"No page could be read. {halt.message}", code=halt.code, retryable=halt.retryable)
     if halts and not answered:
         return ResearchError(f"Every search failed. {halts[0].message}", code="search_failed", retryable=True)
-    if pages := len({passage.source_id for inquiry in inquiries for passage in inquiry.seen}):
+    if pages := len({key for inquiry in inquiries for key in inquiry.met}):
         return NoEvidence(f"Nothing in the pages read ({pages}) bears on the question. Try other words or providers.")
     return NoEvidence("The searches found nothing. Try other words, other providers or fewer filters.")

@@ -11,7 +11,7 @@ from app.domain.events import WarningEvent
 from app.domain.notice import Failure
 from app.domain.ports import Analyst, Services
 from app.domain.thread import StopReason
-from app.domain.usage import Stage
+from app.domain.usage import Allowance, Stage
 
 T = TypeVar("T")
 
@@ -54,15 +54,19 @@ async def judge(
     ask: Callable[[Analyst], Awaitable[T]],
     stand_in_for: tuple[type[ResearchError], ...] = (),
 ) -> Judged[T]:
-    """The model's judgement; the extractive analyst's, which is free, if there is no model or no budget for it."""
-    model, extractive = services.tools.model, services.tools.extractive
-    if model is None:
-        return Judged(await ask(extractive))
+    """The analyst's judgement; the extractive analyst's, which is free, if there is no budget for it."""
+    tools = services.tools
     excused: tuple[type[ResearchError], ...] = (BudgetSpent, *stand_in_for)
     try:
-        return Judged(await in_time(services, stage, lambda: ask(model)))
+        if analysts_allowance(services, stage).seconds is None:
+            return Judged(await ask(tools.analyst))
+        return Judged(await in_time(services, stage, lambda: ask(tools.analyst)))
     except excused as error:
-        return Judged(await ask(extractive), Failure.of(error))
+        return Judged(await ask(tools.extractive), Failure.of(error))
+
+
+def analysts_allowance(services: Services, stage: Stage) -> Allowance:
+    return services.tools.analyst.bound_by(services.meter.left(stage))
 
 
 def budget_reason(codes: Iterable[str | None]) -> StopReason | None:

@@ -2,20 +2,26 @@
 
 from dataclasses import replace
 
+from app.domain.errors import BudgetSpent, ProviderError
 from app.domain.events import PlanEvent
 from app.domain.judgements import Planning
 from app.domain.plan import SubQuestion
 from app.domain.ports import Services
+from app.domain.sources import Holdings
 from app.research.effort import effort_for
-from app.research.judging import judge
+from app.research.judging import in_time, judge
 from app.research.state import State
+from app.research.versions import reopen_documents
 
 
 async def plan(state: State, services: Services) -> None:
+    if not state.plans:
+        await reopen_documents(state, services)
+        state.holdings = await _holdings(state, services)
     planning = replace(_planning(state, services), current=state.plan if state.feedback else None)
     sub_questions = await _sub_questions(planning, state, services)
-    if not sub_questions and not state.known:
-        sub_questions = [SubQuestion(question=state.assignment.query)]
+    if not sub_questions and (state.withdrawn or not state.known):
+        sub_questions = [SubQuestion(question=state.assignment.brief if state.withdrawn else state.assignment.query)]
     await adopt_plan(sub_questions, state, services)
     if "plan" in services.job.request.approve and "plan" not in state.approved:
         state.waiting_for = "plan"
@@ -45,7 +51,15 @@ def _planning(state: State, services: Services) -> Planning:
         known=state.facts,
         researched=[inquiry.sub_question.question for inquiry in state.in_plan_order],
         feedback=state.feedback,
+        holdings=state.holdings,
     )
+
+
+async def _holdings(state: State, services: Services) -> Holdings:
+    try:
+        return await in_time(services, "planning", lambda: services.tools.shelf.holdings(state.assignment.brief))
+    except (ProviderError, BudgetSpent):  # the first search will meet the same, and say so
+        return Holdings()
 
 
 async def _sub_questions(planning: Planning, state: State, services: Services) -> list[SubQuestion]:

@@ -65,14 +65,13 @@ def _send_out_again(inquiry: Inquiry, state: State) -> None:
         state.inquiries[inquiry.index] = Inquiry.starting(inquiry.index, inquiry.sub_question, state.assignment)
         return
     inquiry.rounds, inquiry.dry_rounds, inquiry.results = left.rounds, 0, left.results
-    inquiry.queries, inquiry.follow, inquiry.read_on = left.queries, left.follow, left.read_on
-    inquiry.tried = [query for query in inquiry.tried if query not in left.queries]
+    inquiry.moves = left.moves
+    inquiry.tried = [query for query in inquiry.tried if query not in left.moves.queries]
     # The extractive analyst may have quoted from them meanwhile.
     inquiry.facts = [
         fact for fact in inquiry.facts if not {each.key for each in left.unread}.intersection(fact.evidence)
     ]
-    for each in state.in_plan_order:
-        each.seen = [passage for passage in each.seen if passage not in left.unread]
+    inquiry.seen = [passage for passage in inquiry.seen if passage not in left.unread]
 
 
 def _evaluate_again(state: State) -> None:

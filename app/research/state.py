@@ -5,11 +5,12 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, model_validator
 
-from app.domain.judgements import Assertion, Assignment, Evaluation, Ruling, Value
+from app.domain.judgements import Assertion, Assignment, Evaluation, Moves, Remark, Ruling, Value
 from app.domain.notice import Failure
 from app.domain.plan import Plan, SubQuestion
 from app.domain.report import Fact, Section
 from app.domain.request import Reply
+from app.domain.sources import Holdings, Span
 from app.domain.thread import Outcome, StopReason, Turn
 from app.research.upgrades import upgraded
 
@@ -26,16 +27,24 @@ class Passage(NamedTuple):
         """Its id until the join makes it evidence."""
         return f"{self.source_id}:{self.start}:{self.end}"
 
+    @property
+    def span(self) -> Span:
+        return Span(self.start, self.end)
+
+    def overlaps(self, other: "Passage") -> bool:
+        return self.source_id == other.source_id and self.start < other.end and other.start < self.end
+
     @classmethod
     def of(cls, key: str) -> Self:
         source_id, start, end = key.split(":")
         return cls(source_id, int(start), int(end))
 
 
-class Purse(BaseModel):
+class Share(BaseModel):
     """One researcher's share of the run's limits, fixed when it sets out, so that it never races the others."""
 
     sources: int = 0
+    chars: int = 0  # to read, less what each step has cost
     tokens: int | None = None
     searches: int | None = None
 
@@ -44,10 +53,8 @@ class Unfinished(BaseModel):
     """Where a halted researcher goes on after a retry."""
 
     rounds: int  # that were whole
-    queries: list[str] = []
-    follow: list[str] = []
-    read_on: list[str] = []
-    results: dict[str, list[str]] = {}  # found, but not read by the model
+    moves: Moves = Moves()
+    results: dict[str, dict[str, float]] = {}  # found, but not read by the model
     unread: list[Passage] = []
 
 
@@ -57,21 +64,29 @@ class Inquiry(BaseModel):
     index: int
     sub_question: SubQuestion
     assignment: Assignment
+    # What it set out with.
     wave: int = 0
-    purse: Purse = Purse()
-    at_hand: list[str] = []  # sources that need no search: the request's `urls`, and an earlier run's
-    # What the next round will do.
-    queries: list[str] = []
-    follow: list[str] = []
-    read_on: list[str] = []
-    # The round under way.
-    results: dict[str, list[str]] = {}  # the sources that each query found, best first
+    share: Share = Share()
+    holdings: Holdings = Holdings()
+    given: list[str] = []  # the sources of the request's `urls`
+    at_hand: list[str] = []  # other sources that need no search: an earlier run's
+    others: list[str] = []  # what the other researchers have found
+    gaps: list[str] = []  # what it was last sent back for
+    # The step under way.
+    moves: Moves = Moves()
+    results: dict[str, dict[str, float]] = {}  # how well each source fits the query that found it
     unread: list[Passage] = []
-    # All rounds so far.
-    rounds: int = 0
+    broken_off: list[Passage] = []  # the first passages that were opened and found no room
+    remarks: list[Remark] = []
+    # All steps so far.
+    steps: int = 0
+    rounds: int = 0  # the steps that searched
     dry_rounds: int = 0
+    chars_read: int = 0  # with what each step costs besides its passages
     tried: list[str] = []
     searches_answered: int = 0
+    met: list[str] = []  # sources
+    outlined: list[str] = []
     seen: list[Passage] = []
     refused: list[str] = []  # sources that a content filter will not let the model read
     facts: list[Fact] = []  # their evidence is passage keys
@@ -81,12 +96,12 @@ class Inquiry(BaseModel):
 
     @classmethod
     def starting(cls, index: int, sub_question: SubQuestion, assignment: Assignment) -> Self:
-        queries = sub_question.queries or [sub_question.question]
-        return cls(index=index, sub_question=sub_question, assignment=assignment, queries=queries)
+        moves = Moves(queries=sub_question.queries or [sub_question.question])
+        return cls(index=index, sub_question=sub_question, assignment=assignment, moves=moves)
 
     @property
     def has_leads(self) -> bool:
-        return bool(self.queries or self.follow or self.read_on or self.results)
+        return bool(self.moves or self.results)
 
     @property
     def dry(self) -> bool:
@@ -94,32 +109,20 @@ class Inquiry(BaseModel):
 
     @property
     def kept(self) -> list[Passage]:
-        return [Passage.of(key) for fact in self.facts for key in fact.evidence]
+        return list(dict.fromkeys(Passage.of(key) for fact in self.facts for key in fact.evidence))
 
     @property
     def sources(self) -> set[str]:
         return {passage.source_id for passage in self.kept}
 
-    @property
-    def found(self) -> dict[str, str]:
-        """This round's sources, each with the words of the queries that found it."""
-        queries: dict[str, list[str]] = {}
-        for query, source_ids in self.results.items():
-            for source_id in source_ids:
-                queries.setdefault(source_id, []).append(query)
-        return {source_id: " ".join(words) for source_id, words in queries.items()}
-
     def key(self, step: str) -> str:
-        """An event key for this round's step."""
-        return f"{step}:{self.wave}:{self.index}:{self.rounds}"
+        """An event key for this step."""
+        return f"{step}:{self.wave}:{self.index}:{self.steps}"
 
-    def lose_round(self) -> Unfinished:
-        """The round under way will not be whole. Gives the place to note what it leaves undone."""
-        self.unfinished = self.unfinished or Unfinished(rounds=self.rounds - 1)
+    def lose_step(self) -> Unfinished:
+        """The step under way will not be whole. Gives the place to note what it leaves undone."""
+        self.unfinished = self.unfinished or Unfinished(rounds=self.rounds - bool(self.moves.queries))
         return self.unfinished
-
-    def drop_leads(self) -> None:
-        self.queries, self.follow, self.read_on = [], [], []
 
 
 class Draft(BaseModel):
@@ -180,6 +183,9 @@ class State(BaseModel):
     questions: list[str] = []  # clarifying questions asked so far
     waiting_for: Literal["clarification", "plan"] | None = None
     answer: Reply | None = None  # to the question that the run was waiting at when it was upgraded
+    holdings: Holdings = Holdings()
+    superseded: dict[str, str | None] = {}  # the earlier report's sources that have a newer snapshot, or are gone
+    withdrawn: list[str] = []  # the earlier report's evidence that they no longer hold
     plan: Plan = Plan(sub_questions=[])
     plans: int = 0  # versions of the plan so far
     feedback: str | None = None  # the user's words on the plan or the findings, not yet acted on
@@ -228,6 +234,14 @@ class State(BaseModel):
 
     def add_evidence(self, passage: Passage) -> str:
         """Ids are given once and never move, so that events, approvals and the report agree on them."""
-        evidence_id = f"e{len(self.evidence) + 1}"
+        evidence_id = f"e{max((int(key[1:]) for key in (*self.evidence, *self.withdrawn)), default=0) + 1}"
         self.evidence[evidence_id] = passage
         return evidence_id
+
+    def withdraw(self, evidence: list[str]) -> None:
+        """With the facts that rest on it. The earlier report can then no longer be edited, only written anew."""
+        if evidence:
+            self.withdrawn += evidence
+            self.evidence = {key: passage for key, passage in self.evidence.items() if key not in evidence}
+            self.known = [fact for fact in self.known if set(fact.evidence).isdisjoint(evidence)]
+            self.changing = []

@@ -30,6 +30,18 @@ def _from_1(values: Json) -> Json:
         | {"outline": [each["heading"] for each in evaluation["outline"]], "calculation": None},
         "calculations": list(values["calculations"]),
         "filling": None,
+        "inquiries": {index: _inquiry_from_1(inquiry) for index, inquiry in values["inquiries"].items()},
+    }
+
+
+def _inquiry_from_1(inquiry: Json) -> Json:
+    """Every step was a round, and reading on in a source ranked it again. Its share is given anew when it sets out."""
+    lookups = [{"words": inquiry["sub_question"]["question"], "source_id": key} for key in inquiry["read_on"]]
+    return inquiry | {
+        "moves": {"queries": inquiry["queries"], "follow": inquiry["follow"], "lookups": lookups},
+        "results": {},
+        "steps": inquiry["rounds"],
+        "met": list(dict.fromkeys(passage[0] for passage in inquiry["seen"])),
     }
 
 

@@ -11,7 +11,9 @@ from tenacity import retry, retry_if_exception_type, retry_if_not_exception_type
 from app.domain.errors import SettingsError, Unavailable
 from app.store.database import SQLITE_WAIT_SECONDS, CannotWrite, Database
 from app.store.document_tables import metadata
-from app.store.document_terms import SqliteTerms
+
+_VERSION = 2
+_RETIRED_TABLES = ("document_vocabulary", "document_terms", "document_sections")
 
 
 @asynccontextmanager
@@ -36,9 +38,10 @@ async def open_document_file(path: Path) -> AsyncIterator[AsyncEngine]:
 async def _create_tables(database: Database) -> None:
     async with database.read() as connection:
         await connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-        if (await connection.exec_driver_sql("PRAGMA user_version")).scalar():
+        if (await connection.exec_driver_sql("PRAGMA user_version")).scalar_one() >= _VERSION:
             return
     async with database.write() as connection:
         await connection.run_sync(metadata.create_all)
-        for statement in (*SqliteTerms.SCHEMA, "PRAGMA user_version = 1"):
-            await connection.exec_driver_sql(statement)
+        for table in _RETIRED_TABLES:
+            await connection.exec_driver_sql(f"DROP TABLE IF EXISTS {table}")
+        await connection.exec_driver_sql(f"PRAGMA user_version = {_VERSION}")

@@ -1,116 +1,160 @@
-"""BM25 over sections, as one query that ranks alike in both databases."""
+"""Ranks a collection's documents by their cards, by the words that they dwell on, and by their best passage."""
 
-from collections.abc import Mapping, Sequence
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from itertools import combinations
-from math import log
+from typing import Any, NamedTuple
 
-from sqlalchemy import Float, Integer, Text, func, or_, select, text
+from sqlalchemy import (
+    BigInteger,
+    BindParameter,
+    ColumnClause,
+    Float,
+    Integer,
+    Select,
+    bindparam,
+    case,
+    cast,
+    column,
+    func,
+    or_,
+    select,
+    values,
+)
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from app.store.document_tables import Part, documents, parts
-from app.store.document_terms import Clause, TermIndex, Word
+from app.store.document_tables import PACKED_AS, TIMES_LIMIT, documents, postings
+from app.text.scoring import rarity
 
-K1 = 1.2
-B = 0.75
-MAX_WORDS = 32
-# Only the sections that hold a rare word, or two commoner ones, are scored: about this many of each kind.
-CANDIDATES = 1_500
+# Each weight is about the log of the odds that one unit of that evidence adds.
+CARD_WEIGHT = 0.3
+DWELLING_WEIGHT = 0.4
+PASSAGE_WEIGHT = 0.5
+QUESTION_SHARE = 0.5
+# A word counts half once a document uses it this many times as often as the collection does.
+USUAL_RATE = 1
+SHORT_LENGTH = 200
+SHORTLIST = 40  # every document is scored, and these are looked into for their best passage
+
+
+class Word(NamedTuple):
+    """One word that is searched for: its term in each language of the collection."""
+
+    terms: frozenset[int]
+    in_query: bool = False
+    in_question: bool = False
+    only_in_cards: bool = False
 
 
 @dataclass(frozen=True)
 class Statistics:
-    """A collection's size, by which its sections are scored."""
-
-    sections: int
+    documents: int
+    passages: int
     length: int
     languages: list[str]  # the commonest first
 
 
-@dataclass(frozen=True)
-class Match:
-    name: str
-    title: str
-    published_at: date | None
-    part: Part
+class _Wanted(NamedTuple):
+    term: int
+    in_query: int
+    in_card: float
+    in_text: float
+    in_passage: float
+    rate: float
 
 
 async def statistics(connection: AsyncConnection, collection_id: str) -> Statistics:
-    sections = func.sum(documents.c.sections)
+    passages = func.sum(documents.c.sections)
     by_language = (
-        select(documents.c.language, sections, func.sum(documents.c.length))
+        select(func.count(), passages, func.sum(documents.c.length), documents.c.language)
         .where(documents.c.collection_id == collection_id, documents.c.sections > 0)
         .group_by(documents.c.language)
-        .order_by(sections.desc(), documents.c.language)
+        .order_by(passages.desc(), documents.c.language)
     )
     rows = (await connection.execute(by_language)).all()
-    return Statistics(sum(row[1] for row in rows), sum(int(row[2]) for row in rows), [row[0] for row in rows])
+    held, cut_into, length = (sum(int(row[place]) for row in rows) for place in range(3))
+    return Statistics(held, cut_into, length, [row.language for row in rows])
 
 
-async def best_parts(
+async def ranked(
     connection: AsyncConnection,
-    index: TermIndex,
     size: Statistics,
     words: Sequence[Word],
     limit: int,
+    among: Sequence[str] | None,
     published_after: date | None,
-) -> list[Match]:
-    """A part scores as its best section does."""
-    frequencies = _rarest(words, await index.frequencies(connection, frozenset().union(*words)))
-    if not frequencies:
-        return []
-    scored = text(_scores(index, frequencies, size)).columns(document_id=Text, part=Integer, score=Float).subquery()
-    best = select(scored, documents.c.name, documents.c.title, documents.c.published_at).join(
-        documents, documents.c.id == scored.c.document_id
-    )
+) -> dict[str, float]:
+    """The best documents' ids with their scores, in order. A term belongs to one collection."""
+    wanted = await _weighed(connection, size, words)
+    if not any(each.in_query for each in wanted):
+        return {}
+    scored = _scored(wanted).limit(max(limit, SHORTLIST))
+    if among is not None:
+        scored = scored.where(documents.c.id.in_(_listed(among)))
     if published_after:
-        best = best.where(or_(documents.c.published_at.is_(None), documents.c.published_at >= published_after))
-    top = best.order_by(scored.c.score.desc(), documents.c.id, scored.c.part).limit(limit).subquery()
-    found = await connection.execute(
-        select(top, parts.c.text, parts.c.first_page, parts.c.page_starts).join(
-            parts, (parts.c.document_id == top.c.document_id) & (parts.c.number == top.c.part)
-        )
+        scored = scored.where(or_(documents.c.published_at.is_(None), documents.c.published_at >= published_after))
+    scores: dict[str, float] = {row.id: row.score for row in await connection.execute(scored)}
+    weights = {each.term: each.in_passage for each in wanted if each.in_query}
+    for document_id, score in (await _best_passages(connection, weights, list(scores))).items():
+        scores[document_id] += score
+    return dict(sorted(scores.items(), key=lambda item: -round(item[1], 6))[:limit])
+
+
+async def _weighed(connection: AsyncConnection, size: Statistics, words: Sequence[Word]) -> list[_Wanted]:
+    """The terms that occur at all, each weighed by how rare its word is."""
+    in_card = case((postings.c.in_card > 0, 1), else_=0)
+    sums = map(func.sum, (in_card, postings.c.times, func.length(postings.c.passages)))
+    asked = postings.c.term.in_({term for word in words for term in word.terms})
+    found = await connection.execute(select(postings.c.term, *sums).where(asked).group_by(postings.c.term))
+    totals = {term: list(map(int, numbers)) for term, *numbers in found}
+    wanted: dict[int, _Wanted] = {}
+    for word in words:
+        if known := sorted(word.terms & totals.keys()):
+            cards, times, packed = map(sum, zip(*(totals[term] for term in known), strict=True))
+            rare = 0 if word.only_in_cards else rarity(packed // array(PACKED_AS).itemsize, size.passages)
+            share = word.in_query + QUESTION_SHARE * word.in_question
+            weights = (share * CARD_WEIGHT * rarity(cards, size.documents), share * DWELLING_WEIGHT * rare)
+            rate = USUAL_RATE * times / max(size.length, 1)
+            for term in known if cards or rare else ():
+                wanted.setdefault(term, _Wanted(term, int(word.in_query), *weights, PASSAGE_WEIGHT * rare, rate))
+    return list(wanted.values())
+
+
+def _scored(words: Sequence[_Wanted]) -> Select[str, float]:
+    kinds = (BigInteger, Integer, Float, Float, Float, Float)
+    columns: Iterable[ColumnClause[Any]] = map(column, _Wanted._fields, kinds)
+    wanted = values(*columns, name="wanted", literal_binds=True).data(words).cte("wanted")
+    times = cast(postings.c.times, Float)
+    dwelling = times / (times + 1 + cast(wanted.c.rate, Float) * (documents.c.length + SHORT_LENGTH))
+    score = func.sum(cast(wanted.c.in_card, Float) * postings.c.in_card + cast(wanted.c.in_text, Float) * dwelling)
+    most = cast(postings.c.most, Float)
+    best_possible_passage = func.sum(wanted.c.in_query * cast(wanted.c.in_passage, Float) * most / (most + 1))
+    return (
+        select(documents.c.id, score.label("score"))
+        .select_from(wanted.join(postings, postings.c.term == wanted.c.term))
+        .join(documents, documents.c.id == postings.c.document_id)
+        .group_by(documents.c.id)
+        .having(func.max(wanted.c.in_query) > 0)
+        .order_by((score + best_possible_passage).desc(), documents.c.id)
     )
-    return [
-        Match(row.name, row.title, row.published_at, Part(row.part, row.text, row.first_page, row.page_starts))
-        for row in sorted(found, key=lambda row: (-row.score, row.name, row.part))
-    ]
 
 
-def _rarest(words: Sequence[Word], by_term: Mapping[int, int]) -> dict[Word, int]:
-    """The words that occur at all, the rarest first, with the number of sections that hold each."""
-    known = (frozenset(term for term in word if term in by_term) for word in words)
-    frequencies = {word: sum(by_term[term] for term in word) for word in known if word}
-    return dict(sorted(frequencies.items(), key=lambda item: item[1])[:MAX_WORDS])
+async def _best_passages(
+    connection: AsyncConnection, weights: Mapping[int, float], document_ids: Sequence[str]
+) -> dict[str, float]:
+    held = select(*postings.c["document_id", "term", "passages"]).where(
+        postings.c.term.in_(weights), postings.c.document_id.in_(_listed(document_ids))
+    )
+    scores: dict[str, dict[int, float]] = {document_id: defaultdict(float) for document_id in document_ids}
+    for document_id, term, packed in await connection.execute(held):
+        of_passage, weight = scores[document_id], weights[term]
+        for number, times in (divmod(item, TIMES_LIMIT) for item in array(PACKED_AS, packed)):
+            of_passage[number] += weight * times / (times + 1)
+    return {document_id: max(of_passage.values(), default=0) for document_id, of_passage in scores.items()}
 
 
-def _scores(index: TermIndex, frequencies: Mapping[Word, int], size: Statistics) -> str:
-    damping = f"{K1 * (1 - B)} + {K1 * B * size.sections / max(size.length, 1):.9f} * CAST(length AS float)"
-    counts = (" + ".join(f"coalesce({index.count(term)}, 0)" for term in word) for word in frequencies)
-    rarities = (log(1 + (max(size.sections - held, 0) + 0.5) / (held + 0.5)) for held in frequencies.values())
-    counted = ", ".join(f"{count} AS n{number}" for number, count in enumerate(counts))
-    score = " + ".join(f"{rarity:.6f} * n{number} / (n{number} + damping)" for number, rarity in enumerate(rarities))
-    # The LIMIT also stops both planners from inlining the subquery, which would count each term twice.
-    return f"""
-        SELECT document_id, part, max({score}) AS score
-        FROM (SELECT document_id, part, {damping} AS damping, {counted}
-              FROM document_sections WHERE {index.matching(_clauses(frequencies, size.sections))}
-              LIMIT {5 * CANDIDATES}) AS counted
-        GROUP BY document_id, part"""
-
-
-def _clauses(frequencies: Mapping[Word, int], sections: int) -> list[Clause]:
-    clauses: list[Clause] = []
-    common = list(frequencies)
-    matches = 0.0
-    while common and (not clauses or matches + frequencies[common[0]] <= CANDIDATES):
-        matches += frequencies[common[0]]
-        clauses.append([common.pop(0)])
-    for first, second in combinations(common[:4], 2):
-        # The words of a query meet about three times as often as chance would have them.
-        matches += 3 * frequencies[first] * frequencies[second] / sections
-        if matches > 2 * CANDIDATES:
-            break
-        clauses.append([first, second])
-    return clauses
+def _listed(document_ids: Sequence[str]) -> BindParameter[Any]:
+    """Written into the statement, since there may be more than a database takes parameters."""
+    return bindparam(None, list(document_ids), expanding=True, literal_execute=True)

@@ -2,10 +2,15 @@
 
 from dataclasses import dataclass, field
 from datetime import date
+from typing import NamedTuple
 
-from sqlalchemy import JSON, BigInteger, Column, Date, ForeignKey, Integer, MetaData, Table, Text
+from sqlalchemy import JSON, BigInteger, Column, Date, ForeignKey, Integer, LargeBinary, MetaData, Table, Text
 
 from app.store.columns import Moment
+
+# A posting's passages are an `array` of this type. Each item is `number * TIMES_LIMIT + times`.
+PACKED_AS = "I"
+TIMES_LIMIT = 8
 
 # Apart from the other tables: embedded, these live in a file of their own, which `ask` and `serve` share.
 metadata = MetaData()
@@ -32,10 +37,11 @@ documents = Table(
     Column("language", Text, nullable=False),
     Column("published_at", Date),
     Column("indexed_at", Moment, nullable=False),
-    Column("sections", Integer, nullable=False),
+    Column("sections", Integer, nullable=False),  # its passages
     Column("length", BigInteger, nullable=False),
 )
 
+# A text is one part. Only one that was stored before documents were kept whole has several.
 parts = Table(
     "document_parts",
     metadata,
@@ -46,24 +52,28 @@ parts = Table(
     Column("text", Text, nullable=False),
 )
 
+# No foreign key: checking one for each row would double the time to index.
+postings = Table(
+    "document_postings",
+    metadata,
+    Column("term", BigInteger, primary_key=True),
+    Column("document_id", Text, primary_key=True, index=True),
+    Column("in_card", Integer, nullable=False),
+    Column("times", Integer, nullable=False),
+    Column("most", Integer, nullable=False),
+    Column("passages", LargeBinary, nullable=False),
+    sqlite_with_rowid=False,
+)
 
-@dataclass(frozen=True)
-class Part:
-    """A whole document or, where that is too long to be one source, a stretch of it."""
 
-    number: int
-    text: str
-    first_page: int
-    page_starts: list[int]
+class Posting(NamedTuple):
+    """One term of one document. A term is a number, so nothing that a user types is ever read as query syntax."""
 
-
-@dataclass(frozen=True)
-class Section:
-    """What is ranked: a few paragraphs of one part."""
-
-    part: int
-    length: int  # in terms
-    counts: dict[int, int]  # how often each term occurs, by the term's hash
+    term: int
+    in_card: int  # its weight in the title or the path, if it is there
+    times: int
+    most: int  # times in one passage
+    passages: bytes  # those that hold it, or stand under it
 
 
 @dataclass(frozen=True)
@@ -78,5 +88,7 @@ class Entry:
     title: str = ""
     language: str = ""
     published_at: date | None = None
-    parts: list[Part] = field(default_factory=list)
-    sections: list[Section] = field(default_factory=list)
+    text: str = ""
+    page_starts: list[int] = field(default_factory=list)
+    passages: int = 0
+    postings: list[Posting] = field(default_factory=list)

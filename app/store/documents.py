@@ -1,22 +1,26 @@
 """The stored documents of one folder or collection."""
 
-import asyncio
 import hashlib
 import json
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
+from itertools import islice, takewhile
+from typing import Any
 
-from sqlalchemy import bindparam, delete, insert, select, text, update
+from sqlalchemy import bindparam, delete, func, insert, select, text, update
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from app.store.database import outages
-from app.store.document_search import Match, best_parts, statistics
-from app.store.document_tables import Entry, Part, collections, documents, parts
-from app.store.document_terms import PostgresTerms, Row, SqliteTerms, TermIndex, Word
+from app.store.document_search import Word, ranked, statistics
+from app.store.document_tables import Entry, collections, documents, parts, postings
 
-_SECTIONS_AT_ONCE = 2_000
+_POSTINGS_AT_ONCE = 50_000
+# Just after indexing PostgreSQL has no statistics, and would read every posting, or compile the query.
+_USE_INDEXES = text("SELECT set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)")
+_INSERT_ARRAYS = """INSERT INTO document_postings
+    SELECT * FROM unnest(%b::bigint[], %b::text[], %b::int[], %b::int[], %b::int[], %b::bytea[])"""
 _CREATE_COLLECTION = text("INSERT INTO document_collections VALUES (:id, :tenant, :name) ON CONFLICT DO NOTHING")
 
 
@@ -52,7 +56,7 @@ class DocumentStore:
         self._id = _hash(tenant, name)
         self._collection = {"id": self._id, "tenant": tenant, "name": name}
         self._is_sqlite = engine.dialect.name == "sqlite"
-        self._index: TermIndex = SqliteTerms(self._id) if self._is_sqlite else PostgresTerms(self._id)
+        self._salt = int(self._id[:15], 16)  # keeps the collections' terms apart in one table
         self._ours = documents.c.collection_id == self._id
 
     def id_of(self, name: str) -> str:
@@ -79,37 +83,54 @@ class DocumentStore:
         async with self._read() as connection:
             return list(await connection.scalars(names))
 
-    async def entry(self, name: str) -> Entry | None:
-        """As it was put, but for its sections."""
-        columns = documents.c["name", "size", "digest", "stamp", "title", "language", "published_at"]
-        texts = select(*parts.c["number", "text", "first_page", "page_starts"]).order_by(parts.c.number)
+    async def names(self) -> list[str]:
+        """Of the documents that could be read."""
         async with self._read() as connection:
-            row = (await connection.execute(select(*columns).where(documents.c.id == self.id_of(name)))).first()
-            stored = await connection.execute(texts.where(parts.c.document_id == self.id_of(name)))
-        return Entry(**row._mapping, parts=[Part(*part) for part in stored]) if row else None
+            return sorted(
+                await connection.scalars(select(documents.c.name).where(self._ours, documents.c.sections > 0))
+            )
+
+    async def entries(self, ids: Sequence[str], chars: int | None = None) -> dict[str, Entry]:
+        """By id, as they were put but for their index. With `chars`, only that much of each text."""
+        columns = documents.c["id", "name", "size", "digest", "stamp", "title", "language", "published_at"]
+        body = parts.c.text if chars is None else func.substr(parts.c.text, 1, chars).label("text")
+        texts = select(*columns, body, *parts.c["first_page", "page_starts"]).join(parts).order_by(parts.c.number)
+        entries: dict[str, Entry] = {}
+        async with self._read() as connection:
+            for row in await connection.execute(texts.where(documents.c.id.in_(ids))):
+                fields = dict(row._mapping)
+                key, first_page = fields.pop("id"), fields.pop("first_page")
+                part = Entry(**fields)
+                entries[key] = _rejoined(entries[key], part, first_page) if key in entries else part
+        return entries
 
     async def search(
-        self, words_in: Callable[[list[str]], Sequence[Word]], limit: int, published_after: date | None
-    ) -> list[Match]:
-        """`words_in` gives the query's words in the languages that the collection holds."""
+        self,
+        words_in: Callable[[list[str]], Iterable[Word]],
+        limit: int,
+        names: Iterable[str] | None = None,
+        published_after: date | None = None,
+    ) -> dict[str, float]:
+        """The best documents' ids and scores. `words_in` gives the words in the languages that the collection holds."""
+        among = None if names is None else list(map(self.id_of, names))
         async with self._read() as connection:
+            if not self._is_sqlite:
+                await connection.execute(_USE_INDEXES)
             size = await statistics(connection, self._id)
-            words = words_in(size.languages) if size.sections else []
-            return await best_parts(connection, self._index, size, words, limit, published_after)
+            words = [self._salted(word) for word in words_in(size.languages)] if size.passages else []
+            return await ranked(connection, size, words, limit, among, published_after)
 
     async def put(self, entries: Sequence[Entry], now: datetime) -> None:
         """Each replaces the document of its name."""
-        sections = await asyncio.to_thread(self._section_rows, entries)
         async with self._write() as connection:
-            await self._put(connection, entries, sections, now)
+            await self._put(connection, entries, now)
 
     async def put_again(self, entry: Entry) -> None:
         """Keeps the document's time, and does nothing if it was replaced or removed since `entry` was read."""
-        sections = await asyncio.to_thread(self._section_rows, [entry])
         same = (documents.c.id == self.id_of(entry.name)) & (documents.c.digest == entry.digest)
         async with self._write() as connection:
             if indexed_at := await connection.scalar(select(documents.c.indexed_at).where(same)):
-                await self._put(connection, [entry], sections, indexed_at)
+                await self._put(connection, [entry], indexed_at)
 
     async def restamp(self, touched: Mapping[str, Version]) -> None:
         """For files that were touched or copied, and hold the same bytes."""
@@ -123,35 +144,42 @@ class DocumentStore:
         async with self._write() as connection:
             return await self._delete(connection, ids)
 
-    async def _put(
-        self, connection: AsyncConnection, entries: Sequence[Entry], sections: Sequence[Row], now: datetime
-    ) -> None:
-        await self._delete(connection, [self.id_of(entry.name) for entry in entries])
+    async def _put(self, connection: AsyncConnection, entries: Sequence[Entry], now: datetime) -> None:
+        by_id = {self.id_of(entry.name): entry for entry in entries}
+        await self._delete(connection, list(by_id))
         await connection.execute(insert(documents), [self._document_row(entry, now) for entry in entries])
-        if rows := [{"document_id": self.id_of(entry.name), **vars(part)} for entry in entries for part in entry.parts]:
-            await connection.execute(insert(parts), rows)
-        for start in range(0, len(sections), _SECTIONS_AT_ONCE):
-            await self._index.add(connection, sections[start : start + _SECTIONS_AT_ONCE])
+        texts = [
+            {"document_id": key, "number": 1, "first_page": 1, "page_starts": entry.page_starts, "text": entry.text}
+            for key, entry in by_id.items()
+            if entry.text
+        ]
+        if texts:
+            await connection.execute(insert(parts), texts)
+        rows = ((term ^ self._salt, key, *rest) for key, entry in by_id.items() for term, *rest in entry.postings)
+        while some := sorted(islice(rows, _POSTINGS_AT_ONCE)):
+            if self._is_sqlite:
+                await connection.exec_driver_sql("INSERT INTO document_postings VALUES (?, ?, ?, ?, ?, ?)", some)
+            else:
+                await connection.exec_driver_sql(_INSERT_ARRAYS, tuple(map(list, zip(*some, strict=True))))
 
     async def _delete(self, connection: AsyncConnection, ids: Sequence[str]) -> int:
         held = await connection.execute(select(*documents.c["id", "collection_id"]).where(documents.c.id.in_(ids)))
         ours = [row.id for row in held if row.collection_id == self._id]
         if ours:
-            await self._index.forget(connection, ours)
+            await connection.execute(delete(postings).where(postings.c.document_id.in_(ours)))
             await connection.execute(delete(documents).where(documents.c.id.in_(ours)))
         return len(ours)
 
-    def _section_rows(self, entries: Sequence[Entry]) -> list[Row]:
-        ids = (self.id_of(entry.name) for entry in entries)
-        return [self._index.row(id_, each) for id_, entry in zip(ids, entries, strict=True) for each in entry.sections]
+    def _salted(self, word: Word) -> Word:
+        return word._replace(terms=frozenset(term ^ self._salt for term in word.terms))
 
-    def _document_row(self, entry: Entry, now: datetime) -> Row:
-        return {name: value for name, value in vars(entry).items() if name not in ("parts", "sections")} | {
+    def _document_row(self, entry: Entry, now: datetime) -> dict[str, Any]:
+        return {name: value for name, value in vars(entry).items() if name in documents.c} | {
             "id": self.id_of(entry.name),
             "collection_id": self._id,
             "indexed_at": now,
-            "sections": len(entry.sections),
-            "length": sum(section.length for section in entry.sections),
+            "sections": entry.passages,
+            "length": sum(posting.times for posting in entry.postings),
         }
 
     @asynccontextmanager
@@ -170,6 +198,15 @@ class DocumentStore:
                 await connection.execute(_CREATE_COLLECTION, self._collection)
                 await connection.execute(select(collections).where(collections.c.id == self._id).with_for_update())
                 yield connection
+
+
+def _rejoined(start: Entry, part: Entry, first_page: int) -> Entry:
+    """A part repeats the header of the table that it was cut in, and lists the page that it was cut on again."""
+    rows = list(takewhile(lambda line: line.startswith("|"), reversed(start.text.splitlines(keepends=True))))
+    rest = part.text.removeprefix(rows[-1]) if rows else part.text
+    shift = len(start.text) + len(rest) - len(part.text)
+    later = [max(at + shift, len(start.text)) for at in part.page_starts[len(start.page_starts) - first_page + 1 :]]
+    return replace(start, text=start.text + rest, page_starts=start.page_starts + later)
 
 
 def _hash(*names: str | None) -> str:

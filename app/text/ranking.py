@@ -1,56 +1,53 @@
-"""Picks the passages that are worth reading. docs/quality.md states the rule."""
+"""The ranker that goes by words: it picks the passages worth reading. docs/quality.md states the rule."""
 
+import asyncio
 import heapq
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from app.domain.sources import Span
+from app.domain.sources import Candidate, Pick
 from app.text.language import detect_language
 from app.text.picking import Picker
 from app.text.scoring import rarity
 from app.text.terms import terms
 
+WEAK = 0.3  # of the score of the best passage for the same query
+WEAK_AT_FIRST = 0.15  # a source's best passage also shows what more it may hold
+# Once this much of a source is picked, its next passage must be twice as good as another source's first.
+SATED_CHARS = 3_000
+
 _SATURATION = 1.2
 _LENGTH_EFFECT = 0.75
 
 
-@dataclass(frozen=True)
-class Candidate:
-    """A page, the query that found it, what has been read of it, and how much its passages count."""
-
-    text: str
-    query: str
-    skip: Sequence[Span] = ()
-    weight: float = 1
+class WordRanker:
+    async def pick(self, question: str, candidates: Sequence[Candidate], budget: int) -> list[Pick]:
+        return await asyncio.to_thread(pick_passages, question, candidates, budget)
 
 
-@dataclass(frozen=True)
-class Pick:
-    candidate: int
-    span: Span
-    score: float
+def pick_passages(question: str, candidates: Sequence[Candidate], budget: int) -> list[Pick]:
+    """Best first, so that the list can be cut short anywhere. Each query's best passage counts alike."""
+    said: set[str] = set()
+    pickers = [Picker(question, candidate, budget, said) for candidate in candidates]
+    best: dict[str, float] = defaultdict(float)
+    for candidate, picker in zip(candidates, pickers, strict=True):
+        best[candidate.query] = max(best[candidate.query], picker.next_score())
 
+    def place(number: int) -> tuple[float, int]:
+        share = pickers[number].next_score() / (best[candidates[number].query] or 1)
+        return -share / (1 + pickers[number].spent / SATED_CHARS), number
 
-def select_passages(candidates: Sequence[Candidate], budget: int) -> list[Pick]:
-    """The best passages of all the pages, in at most `budget` characters.
-
-    Each page's best passage comes first, and then the others by score, so the list can be cut short anywhere.
-    """
-    pickers = [Picker(page.text, page.query, page.skip, page.weight) for page in candidates]
-    queue = [(False, -picker.next_score(), number) for number, picker in enumerate(pickers)]
-    heapq.heapify(queue)
+    queue = sorted(map(place, range(len(pickers))))
+    picks: list[Pick] = []
     while queue:
-        *_, number = heapq.heappop(queue)
-        if spent := pickers[number].take(budget):
-            budget -= spent
-            heapq.heappush(queue, (True, -pickers[number].next_score(), number))
-    ranked = [
-        (place > 0 or not passage.score, Pick(number, passage.span, passage.score))
-        for number, picker in enumerate(pickers)
-        for place, passage in enumerate(picker.passages())
-    ]
-    return [pick for _, pick in sorted(ranked, key=lambda entry: (entry[0], -entry[1].score))]
+        _, number = heapq.heappop(queue)
+        room = budget - sum(picker.spent for picker in pickers)
+        candidate = candidates[number]
+        least = 0 if candidate.is_asked_for else WEAK if pickers[number].spent else WEAK_AT_FIRST
+        if span := pickers[number].take(room, least * best[candidate.query]):
+            picks.append(Pick(number, span))
+            heapq.heappush(queue, place(number))
+    return picks
 
 
 def relevance(query: str, texts: Sequence[str]) -> list[float]:

@@ -1,70 +1,129 @@
-"""How well each sentence of one page matches a query: BM25, with a share of the words around it."""
+"""How well each passage of one source matches a query: BM25, with word pairs, headings and the words around it."""
 
 import math
-from collections import Counter, defaultdict
+import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import pairwise
+from threading import Lock
+from weakref import WeakKeyDictionary
 
 from app.domain.sources import Span
-from app.text.language import detect_language
-from app.text.passages import is_heading
-from app.text.terms import find_terms, terms
+from app.text.outline import Outline
+from app.text.terms import spaced, spelled_out, terms
+from app.text.units import CAPTION_CHARS
 
-_SATURATION = 1.0
-_LENGTH_EFFECT = 0.3
-# What a word counts for in the sentences one, two and three away: they often say "it" for what it names.
-_SPILL = ((-1, 0.2), (1, 0.2), (-2, 0.1), (2, 0.1), (-3, 0.05), (3, 0.05))
-_HEADING_SHARE = 0.2
-_HEADING_REACH = 12
+SATURATION = 1.0
+LENGTH_EFFECT = 0.3
+PAIR_WEIGHT = 0.6
+QUESTION_WEIGHT = 0.4
+# The words that chose a document, such as its company or its year, say little about where to look in it.
+NAMING_WEIGHT = 0.3
+OWN_HEADING = 0.4
+HEADING_ABOVE = 0.3
+# What a word counts for one, two and three passages away: they often say "it" for what it names.
+SPILL = ((-1, 0.2), (1, 0.2), (-2, 0.1), (2, 0.1), (-3, 0.05), (3, 0.05))
 # Pages open with what they are about. The bonus is halved after this many characters.
-_OPENING_BONUS = 0.6
-_OPENING_CHARS = 1_000
-_WEIGHT_ONCE_COVERED = 0.85
+OPENING_BONUS = 0.6
+OPENING_CHARS = 1_000
+WEIGHT_ONCE_COVERED = 0.85
+MOST_TERMS = 60
+
+_FIRST_CELL = re.compile(r"^\| ([^|]*)", re.MULTILINE)  # which often names its table
+_concordances: "WeakKeyDictionary[Outline, Concordance]" = WeakKeyDictionary()
+_making = Lock()
 
 
 def rarity(holders: int, among: int) -> float:
-    return math.log(1 + (among - holders + 0.5) / (holders + 0.5))
+    return math.log(1 + (max(among - holders, 0) + 0.5) / (holders + 0.5))
 
 
-class PageScores:
-    """Scores for a page's pieces. They only fall, as the terms that they match are covered by what was picked."""
+class Concordance:
+    """The terms of each of a source's passages, of the headings that it opens with, and of what stands above it."""
 
-    def __init__(self, text: str, pieces: Sequence[Span], query: str) -> None:
-        language = detect_language(text)
-        wanted = set(terms(query, language))
-        self._pieces = pieces
-        self._hits = find_terms(wanted, (text[start:end] for start, end in pieces), language)
-        holders = Counter(term for hits in self._hits for term in set(hits))
-        self._weights = {term: rarity(count, len(pieces)) for term, count in holders.items()}
-        self._presence = self._spread(text)
-        self.query_share = len(holders) / max(len(wanted), 1)
+    def __init__(self, outline: Outline, spans: Sequence[Span]) -> None:
+        self.spans = spans
+        self.language = language = outline.language
+        spell = cache(lambda text: spelled_out(text, language))
+        self.own = [spell(outline.lead(span)) + spelled_out(outline.text[slice(*span)], language) for span in spans]
+        self.titles: list[str] = []
+        self.above: list[str] = []
+        for span in spans:
+            path = outline.path(span)
+            caption = _FIRST_CELL.search(outline.text, span.start, min(span.end, span.start + CAPTION_CHARS))
+            opened = [each.title for each in path if each.start >= span.start]
+            self.titles.append("".join(map(spell, [*opened, caption[1]] if caption else opened)))
+            self.above.append("".join([spell(each.title) for each in path if each.start < span.start]))
+        mean = sum(map(len, self.own)) / max(len(spans), 1) or 1
+        self._amounts = [1 / (1 - LENGTH_EFFECT + LENGTH_EFFECT * len(own) / mean) for own in self.own]
+
+    def presence(self, key: str) -> tuple[int, dict[int, float]]:
+        """How many passages hold a spaced term or pair, and how strongly each one has it, or is near it."""
+        found = [index for index, own in enumerate(self.own) if key in own]
+        presence = defaultdict(float, {index: HEADING_ABOVE for index, above in enumerate(self.above) if key in above})
+        for index in found:
+            amount = self.own[index].count(key) * self._amounts[index]
+            presence[index] += amount
+            for distance, share in SPILL:
+                presence[index + distance] += min(amount, 1) * share
+        strengths = {index: amount / (amount + SATURATION) for index, amount in presence.items()}
+        for index in found:
+            if key in self.titles[index]:
+                strengths[index] += OWN_HEADING
+        return len(found), strengths
+
+
+def concordance_of(outline: Outline) -> Concordance:
+    """Of its whole passages. It is made once, and kept for as long as the outline is."""
+    with _making:
+        if outline not in _concordances:
+            _concordances[outline] = Concordance(outline, outline.passages)
+        return _concordances[outline]
+
+
+class Scores:
+    """Scores for a source's passages. They only fall, as the terms that they match are covered by what was picked."""
+
+    def __init__(self, concordance: Concordance, query: str, question: str, name: str) -> None:
+        self._concordance = concordance
+        self._weights: dict[str, float] = {}
+        self._presence: dict[str, dict[int, float]] = {}
+        wanted = _wanted(query, question, name, concordance.language)
+        for key, weight in wanted.items():
+            holders, presence = concordance.presence(key)
+            if holders:
+                self._weights[key], self._presence[key] = weight * rarity(holders, len(concordance.spans)), presence
+        words = {key: weight for key, weight in wanted.items() if "  " not in key}
+        self.share_held = sum(words[key] for key in words.keys() & self._weights) / (sum(words.values()) or 1)
+
+    def all(self) -> list[float]:
+        matches: dict[int, float] = defaultdict(float)
+        for key, weight in self._weights.items():
+            for index, strength in self._presence[key].items():
+                matches[index] += weight * strength
+        return [matches[index] * self._bonus(index) for index in range(len(self._concordance.spans))]
 
     def of(self, index: int) -> float:
-        if index not in self._presence:
-            return 0
-        match = sum(self._weights[term] * n / (n + _SATURATION) for term, n in self._presence[index].items())
-        return match * (1 + _OPENING_BONUS / (1 + self._pieces[index].start / _OPENING_CHARS))
+        strengths = ((weight, self._presence[key].get(index, 0)) for key, weight in self._weights.items())
+        return sum(weight * strength for weight, strength in strengths) * self._bonus(index)
 
     def cover(self, indexes: Iterable[int]) -> None:
-        for term in {term for index in indexes for term in self._hits[index]}:
-            self._weights[term] *= _WEIGHT_ONCE_COVERED
+        said = "".join(self._concordance.own[index] for index in indexes)
+        for key in filter(said.__contains__, self._weights):
+            self._weights[key] *= WEIGHT_ONCE_COVERED
 
-    def _spread(self, text: str) -> dict[int, dict[str, float]]:
-        """For each piece, how much of each term is in it, beside it or in the heading above it."""
-        presence: dict[int, dict[str, float]] = defaultdict(dict)
-        mean_length = sum(end - start for start, end in self._pieces) / max(len(self._pieces), 1)
-        for index, ((start, end), hits) in enumerate(zip(self._pieces, self._hits, strict=True)):
-            if not hits:
-                continue
-            amount = 1 / (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * (end - start) / mean_length)
-            under = self._under_heading(text, index) if is_heading(text, start) else ()
-            for distance, share in ((0, 1.0), *_SPILL, *under):
-                there = presence[index + distance]
-                for term in hits:
-                    there[term] = there.get(term, 0) + amount * share
-        return presence
+    def _bonus(self, index: int) -> float:
+        return 1 + OPENING_BONUS / (1 + self._concordance.spans[index].start / OPENING_CHARS)
 
-    def _under_heading(self, text: str, index: int) -> Iterable[tuple[int, float]]:
-        for distance, piece in enumerate(self._pieces[index + 1 : index + 1 + _HEADING_REACH], start=1):
-            if is_heading(text, piece.start):
-                return
-            yield distance, _HEADING_SHARE
+
+def _wanted(query: str, question: str, name: str, language: str) -> dict[str, float]:
+    """The weight of each spaced term and pair."""
+    naming = set(terms(name, language))
+    wanted: dict[str, float] = {}
+    for text, weight in ((question, QUESTION_WEIGHT), (query, 1)):
+        words = terms(text, language)[:MOST_TERMS]
+        for run in (*zip(words), *pairwise(words)):
+            kind = (PAIR_WEIGHT if run[1:] else 1) * (1 if naming.isdisjoint(run) else NAMING_WEIGHT)
+            wanted[spaced(*run)] = weight * kind
+    return wanted

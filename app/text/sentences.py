@@ -4,6 +4,9 @@ import re
 from collections.abc import Iterator
 
 from app.domain.sources import Span
+from app.text.length import shorten
+
+QUOTABLE_CHARS = 600
 
 _LINE = re.compile(r"\S(?:[^\n]*\S)?")
 _CLOSERS = r"""["'”’»)\]」』）】》*_]"""
@@ -26,11 +29,26 @@ _OPENER = re.compile(
     r"(?:The|This|That|These|It|In|He|She|They|We|But|However|El|La|Los|Las|En|Os|As|Em|Es[st][ae]|[AO](?= [a-z]))\s"
 )
 _WRAPPED_LINE_CHARS = 50
+_THROUGH_LAST_CLAUSE = re.compile(r".{200,}(?:[;:,|](?=\s)|[；，、])", re.DOTALL)
 
 
 def split_sentences(text: str) -> list[Span]:
     """In order, without the space around them. A heading or a table's row is one sentence, and a line ends one."""
     return [sentence for paragraph in _paragraphs(text) for sentence in _sentences(text, *paragraph)]
+
+
+def short_sentences(text: str) -> Iterator[Span]:
+    """The sentences. One that is too long to quote is cut between its clauses."""
+    for start, end in split_sentences(text):
+        while end - start > QUOTABLE_CHARS:
+            window = text[start : start + QUOTABLE_CHARS + 1]
+            clauses = _THROUGH_LAST_CLAUSE.match(window, 0, QUOTABLE_CHARS)
+            cut = start + len(clauses[0] if clauses else shorten(window, QUOTABLE_CHARS))
+            yield Span(start, cut)
+            start = cut
+            while text[start].isspace():
+                start += 1
+        yield Span(start, end)
 
 
 def _paragraphs(text: str) -> Iterator[tuple[int, int]]:

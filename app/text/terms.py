@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import lru_cache
 from itertools import chain
 from operator import add
@@ -18,6 +18,7 @@ _UNSPACED_RUN = re.compile(f"([{_UNSPACED}]+)")
 _CHINESE_FUNCTION_WORD = re.compile("|".join(CHINESE_FUNCTION_WORDS.split()))
 _WORD = re.compile(rf"[\w{MARKS}]+(?:(?<=\d)[.,]\d+)*")
 _CAMEL_JOINT = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
+_JOINED_YEAR = re.compile(r"(?<=\D)(?:19|20)\d\d$")  # FY2024
 _ACCENT = re.compile("[\u0300-\u036f]")
 _LONGEST_WORD = 64  # anything longer is a hash or encoded data
 _SNOWBALL_LANGUAGES = frozenset("ar ca da de el en es fi fr hi hu id it nl no pt ro ru sv ta tr".split())  # noqa: SIM905
@@ -37,14 +38,15 @@ def terms(text: str, language: str | None = None) -> list[str]:
     return list(chain(*map(terms_of_word, words), *map(_pairs, runs)))
 
 
-def find_terms(wanted: set[str], texts: Iterable[str], language: str) -> list[list[str]]:
-    """For each text, those of its terms that are wanted. Most texts lack even their first letters, and are not read."""
-    # A stemmer may change a word's last letters, and a number loses its separators.
-    starts = {fold(term[:1] if term[0].isdigit() else term[: max(3, len(term) - 2)]) for term in wanted if term}
-    return [
-        list(filter(wanted.__contains__, terms(text, language))) if any(map(fold(text).__contains__, starts)) else []
-        for text in texts
-    ]
+def spelled_out(text: str, language: str) -> str:
+    """The terms with a space on each side, so that `str.count` finds a term or a run of them."""
+    if not text.isascii() and _UNSPACED_RUN.search(text):
+        return "".join(map(spaced, terms(text, language)))
+    return "".join(map(_speller(language.split("-")[0]), text.split()))
+
+
+def spaced(*run: str) -> str:
+    return f" {'  '.join(run)} "
 
 
 def fold(text: str) -> str:
@@ -54,6 +56,18 @@ def fold(text: str) -> str:
 
 def _pairs(run: str) -> list[str]:
     return list(map(add, run, run[1:])) or [run]
+
+
+@lru_cache(maxsize=4)
+def _speller(language: str) -> Callable[[str], str]:
+    read = _reader(language)
+
+    @lru_cache(maxsize=60_000)
+    def spell(between_spaces: str) -> str:
+        found = [term for word in _WORD.findall(between_spaces) for term in read(word)]
+        return spaced(*found) if found else ""
+
+    return spell
 
 
 @lru_cache(maxsize=4)
@@ -75,7 +89,7 @@ def _reader(language: str) -> Callable[[str], tuple[str, ...]]:
         # "US", "WHO" and "IT" are names, though "us", "who" and "it" are not.
         kept = [part for part in parts if part.lower() not in function_words or (part.isupper() and len(part) > 1)]
         stems = tuple(fold(stem(part.lower())) for part in kept)
-        return (fold(word), *stems) if len(parts) > 1 else stems
+        return (fold(word), *stems) if len(parts) > 1 else (*stems, *_JOINED_YEAR.findall(word))
 
     return read
 

@@ -41,6 +41,11 @@ def source_id(url: str) -> str:
     return "s" + hashlib.sha256(canonical_url(url).encode(errors="replace")).hexdigest()[:12]
 
 
+def is_document(url: str) -> bool:
+    """Whether it is one of the user's own files."""
+    return url.startswith("docs://")
+
+
 def host_of(url: str) -> str:
     """The host in lower-case ASCII; empty for what is not on the web."""
     parts = _web_parts(url)

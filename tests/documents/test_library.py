@@ -2,14 +2,15 @@ import asyncio
 from functools import partial
 
 import pytest
-from sqlalchemy import make_url
+from sqlalchemy import delete, insert, make_url, update
 
 from app.documents import collection, indexing
 from app.documents.library import open_library
 from app.domain.errors import InvalidInput, NotFound, SettingsError
-from app.domain.sources import MAX_SOURCE_CHARS, Query
+from app.domain.sources import Query
 from app.settings import load_settings
 from app.store.database import Database
+from app.store.document_tables import documents, parts
 from app.store.schema import upgrade
 
 
@@ -117,7 +118,7 @@ async def test_uploads_are_found_after_the_index_changes_its_terms(opener, monke
     async with opener() as library:
         document = await library.upload("ann", "notes", "a.txt", b"An otter.")
         before = await library.collection("ann", "notes").search(Query("otter"))
-        monkeypatch.setattr(indexing, "terms", lambda text, language: text.upper().strip(".").split())
+        monkeypatch.setattr(indexing, "_hashed", lambda term: sum(term.encode()))
         assert await found(library.collection("ann", "notes"), "otter") == []
         monkeypatch.setattr(collection, "UPLOAD_STAMP", "next")
         after = await asyncio.gather(*(library.collection("ann", "notes").search(Query("otter")) for _ in range(2)))
@@ -143,12 +144,47 @@ async def test_an_interrupted_index_goes_on_where_it_stopped(opener, tmp_path):
         assert len((await library.folder().search(Query("otter", limit=500))).pages) == 250
 
 
-async def test_the_end_of_a_very_long_table_is_found_under_its_header(opener):
+async def test_a_very_long_file_is_one_source_which_its_old_addresses_open(opener):
     rows = "animal,note\n" + f"otter,{'x' * 200}\n" * 5_200 + "badger,last\n"
     async with opener() as library:
         await library.upload("ann", "notes", "a.csv", rows.encode())
-        [page] = (await library.collection("ann", "notes").search(Query("badger"))).pages
-    assert len(page.text) <= MAX_SOURCE_CHARS
-    assert page.text.startswith("| animal | note |")
+        notes = library.collection("ann", "notes")
+        [page] = (await notes.search(Query("badger otter"))).pages
+        assert await notes.open("docs://collections/notes/.part-6/a.csv") == page
+    assert (page.url, page.text.count("| otter |")) == ("docs://collections/notes/a.csv", 5_200)
     assert page.text.endswith("| badger | last |")
-    assert page.url == "docs://collections/notes/.part-6/a.csv"
+
+
+async def test_an_upload_that_was_stored_in_parts_is_put_together_and_gets_its_card(opener):
+    header, first, second = (
+        "| animal | seen |\n",
+        "Title: Census\n| animal | seen |\n| otter | 1 |\n",
+        "| heron | 2 |\n",
+    )
+    async with opener() as library:
+        document = await library.upload("ann", "notes", "a.txt", b"Nothing yet.")
+        async with library._engine.begin() as connection:
+            await connection.execute(update(documents).values(stamp="2", title="Abstract"))
+            await connection.execute(delete(parts))
+            stored = [(1, 1, [0], first), (2, 1, [0, len(header + second)], f"{header}{second}| badger | 3 |")]
+            await connection.execute(insert(parts).values([(document.id, *part) for part in stored]))
+        [page] = (await library.collection("ann", "notes").search(Query("badger"))).pages
+    assert (page.title, page.text) == ("Census", f"{first}{second}| badger | 3 |")
+    assert page.page_starts == [0, len(first + second)]
+
+
+async def test_the_best_document_is_found_however_many_others_hold_the_word(opener, tmp_path):
+    minutes = "\n".join(f"# Day {day}\nThe harbour was quiet, and clerk {day} went home." for day in range(90))
+    files = {f"{number:03}.md": minutes for number in range(100)}
+    files["099.md"] = "The harbour: its harbour walls, harbour dues and harbour lights."
+    async with opener(folder_of(tmp_path / "docs", files)) as library:
+        assert (await found(library.folder(), "harbour"))[0] == "099.md"
+
+
+async def test_a_files_folders_and_name_are_searched(opener, tmp_path):
+    docs = folder_of(tmp_path / "docs", {"other.txt": "The fee is due in May."})
+    (docs / "contracts").mkdir()
+    (docs / "contracts/BlueHeron_007.txt").write_text("The fee is due in June.")
+    async with opener(docs) as library:
+        for query in ("fee in the contracts", "Blue Heron fee", "fee 7"):
+            assert (await found(library.folder(), query))[0] == "BlueHeron_007.txt"

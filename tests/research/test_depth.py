@@ -38,7 +38,7 @@ async def test_a_supervisor_that_keeps_adding_sub_questions_is_stopped(lab):
     assert (thread.status, len(thread.plan.sub_questions)) == ("completed", 3)
 
 
-async def test_only_the_weakest_sub_question_goes_out_again_and_skips_what_was_read(lab):
+async def test_only_the_weakest_sub_question_goes_out_again_and_skips_only_what_it_has_read(lab):
     verdicts = iter([0.3, 0.9])
     lab.edit(
         "Evaluate",
@@ -50,11 +50,10 @@ async def test_only_the_weakest_sub_question_goes_out_again_and_skips_what_was_r
     thread = await lab.research(TWO)
 
     assert (thread.stop_reason, lab.queries()[2:]) == ("sufficient", ["asyncio lock timeout"])
-    *first_wave, second_wave = [
-        set(re.findall(r"[A-Z][^.\n]{60,}\.", each.split("Passages:")[-1])) for each in lab.prompts("Read")
-    ]
-    assert all(first_wave)
-    assert not second_wave & set.union(*first_wave)
+    prompts = sorted(lab.prompts("Read"), key=lambda each: ("Other researchers" in each, "Sub-question: How" in each))
+    other, own, again = [set(re.findall(r"^> (.{60,})", each, re.M)) for each in prompts]
+    assert (bool(again & other), again & own) == (True, set())
+    assert "Other researchers found:\n- Which setting limits a lock wait?" in prompts[2]
 
 
 async def test_a_dry_line_changes_strategy_once_and_is_then_stuck(lab):
@@ -91,22 +90,11 @@ async def test_max_sources_holds_across_researchers(lab):
     assert all(row.score > 0 for row in thread.report.coverage)
 
 
-async def test_a_reader_can_read_on_in_a_page(lab):
-    lab.pages(
-        ledger="\n".join(f"Entry {n} of the ferry ledger lists {'cargo and crew, ' * 12}in full." for n in range(300))
-    )
-    lab.edit("Read", {"enough": False, "read_on": [1]})
-
-    await lab.research("What does the ferry ledger list?", max_rounds=2)
-
-    first, second = [set(re.findall(r"Entry \d+ of", each.split("Passages:")[1])) for each in lab.prompts("Read")]
-    assert (len(lab.queries()), bool(second), first & second) == (1, True, set())
-
-
 async def test_a_mirror_counts_once_and_an_independent_source_raises_confidence(lab):
     same = {"triple": "The Arnholt ferry | is recorded in | the harbour ledger"}
     lab.edit(
-        "Read", lambda _, prompt: {"facts": [same | {"cite": [int(n) for n in re.findall(r"\)\n\[(\d+)\]", prompt)]}]}
+        "Read",
+        lambda _, prompt: {"facts": [same | {"cite": [int(n) for n in re.findall(r"Source S.*\n\[(\d+)\]", prompt)]}]},
     )
     original = {"text": FERRY, "url": "https://harbour.example/ferry"}
     lab.pages(ferry=original, mirror={"text": f"Home\n{FERRY}", "url": "https://mirror.example/copy"})

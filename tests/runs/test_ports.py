@@ -61,7 +61,7 @@ async def test_parallel_and_replayed_steps_log_each_event_once_with_no_gap(bench
     assert {event.data["run_id"] for event in log} == {thread.run_id}
 
 
-async def test_the_first_snapshot_of_a_page_wins_across_branches_and_runs(bench):
+async def test_the_first_snapshot_of_a_page_stands_for_a_run_and_the_next_run_gets_the_new_text(bench):
     added = []
 
     async def script(services, _):
@@ -76,8 +76,8 @@ async def test_the_first_snapshot_of_a_page_wins_across_branches_and_runs(bench)
     await bench.threads.reply("acme", thread_id, Reply(content="More"))
     await bench.rested(thread_id)
 
-    assert [source.text for source in added] == ["Why? 1"] * 8
-    assert await bench.threads.source("acme", thread_id, added[0].id) == added[0]
+    assert [source.text for source in added] == ["Why? 1"] * 4 + ["More 1"] * 4
+    assert [await bench.threads.source("acme", thread_id, each.id) for each in added] == added
     for tenant, thread in (("other", thread_id), ("acme", await bench.start())):
         with pytest.raises(NotFound):
             await bench.threads.source(tenant, thread, added[0].id)

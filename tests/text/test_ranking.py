@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.domain.sources import Span
-from app.text.passages import MAX_CHARS, cut_pieces, heading_of
-from app.text.ranking import Candidate, relevance, select_passages
+from app.domain.sources import Candidate, Page, Span
+from app.text.outline import outline_of
+from app.text.ranking import pick_passages, relevance
 from app.text.sentences import split_sentences
 
 FILLER = "\n".join(
@@ -16,8 +16,13 @@ PARTS = ["lock ", "Wait. ", "\n", "\n\n", "# Locks\n", "| a | b |\n", "锁。", 
 texts = st.lists(st.sampled_from(PARTS), max_size=30).map("".join)
 
 
-def quotes(text, query, budget=600):
-    return [text[slice(*pick.span)] for pick in select_passages([Candidate(text, query)], budget)]
+def page(text, **fields):
+    return Page(**{"url": "docs://folder/a.txt", "title": "A", "text": text, "provider": "docs"} | fields)
+
+
+def quotes(text, query, budget=600, **fields):
+    source = page(text, **fields)
+    return [outline_of(source).with_lead(pick.span) for pick in pick_passages("", [Candidate(source, query)], budget)]
 
 
 @pytest.mark.parametrize(
@@ -37,21 +42,13 @@ def test_sentences_end_where_a_reader_would_end_them(sentences):
 
 
 @settings(derandomize=True, deadline=None)
-@given(texts | st.text())
-def test_passages_hold_all_the_text_once_and_are_short(text):
-    passages = [text[start:end] for start, end in cut_pieces(text)]
-    assert "".join("".join(passages).split()) == "".join(text.split())
-    assert all(0 < len(passage) <= MAX_CHARS for passage in passages)
-
-
-@settings(derandomize=True, deadline=None)
-@given(st.lists(texts, max_size=3), st.integers(0, 2_000), st.integers(0, 500))
+@given(st.lists(texts, max_size=3), st.integers(0, 6_000), st.integers(0, 500))
 def test_picks_fit_the_budget_and_never_overlap_each_other_or_what_was_read(pages, budget, read):
-    picks = select_passages([Candidate(text, "lock", skip=[Span(0, read)]) for text in pages], budget)
-    assert sum(pick.span.end - pick.span.start for pick in picks) <= budget
+    picks = pick_passages("", [Candidate(page(text), "lock", skip=[Span(0, read)]) for text in pages], budget)
+    assert sum(len(outline_of(page(pages[number])).with_lead(span)) for number, span in picks) <= budget
     assert all(read <= pick.span.start < pick.span.end for pick in picks)
     places = sorted((pick.candidate, pick.span) for pick in picks)
-    assert all(a.end <= b.start for (page, a), (other, b) in pairwise(places) if page == other)
+    assert all(a.end <= b.start for (one, a), (other, b) in pairwise(places) if one == other)
 
 
 @pytest.mark.parametrize(
@@ -67,22 +64,50 @@ def test_the_best_pick_holds_the_answer_from_deep_in_a_page(filler, answer, quer
     assert answer in quotes(f"{filler}\n{answer}\n{filler}", query)[0]
 
 
-def test_a_definition_is_quoted_from_its_term():
-    definition = "lock_timeout (integer)\nAbort any statement that waits too long. Zero turns it off."
-    assert quotes(f"{FILLER}\n\n{definition}\n\n{FILLER}", "lock_timeout")[0] == definition
+def test_a_definition_is_quoted_whole_from_its_term():
+    definition = (
+        "lock_timeout (integer)\nAbort any statement that waits too long for a lock.\nThe default of zero turns it off."
+    )
+    text = f"{FILLER}\n\n{definition}\n\nidle_timeout (integer)\nEnd a session that does nothing.\n\n{FILLER}"
+    assert quotes(text, "default lock_timeout", 18_000)[0] == definition
 
 
-def test_a_row_from_a_long_table_comes_with_its_heading_and_header():
-    text = "# Towns\n| Town | People |\n" + "\n".join(f"| Town{n} | {n * 7} |" for n in range(200))
-    [best, *_] = select_passages([Candidate(text, "Town150")], 200)
-    assert "| Town150 | 1050 |" in text[slice(*best.span)]
-    assert heading_of(text, best.span) == "Towns\n| Town | People |"
+@pytest.mark.parametrize("budget", [300, 18_000])
+def test_a_row_of_a_long_table_is_found_by_its_value_and_comes_with_its_header(budget):
+    rows = "\n".join(f"| {'Zorblat' if n == 700 else f'C{n}'} | {n} | {n * 7} |" for n in range(900))
+    text = f"# Sales\n(In euros)\n| Customer | Order | Amount |\n{rows}"
+    best = quotes(text, "What amount did customer Zorblat order?", budget)[0]
+    assert best.startswith("(In euros)\n| Customer | Order | Amount |\n| ")
+    assert "| Zorblat | 700 | 4900 |" in best
 
 
-def test_each_relevant_page_is_heard_before_any_is_heard_twice():
+def test_a_contents_page_loses_to_the_section_that_it_names():
+    contents = "Harbour dues 2\nPilots and tugs 2\nWinter mooring 3\nWinter mooring fees 3\nComplaints 3\n\n"
+    section = "Boats may use a mooring through the winter, from October, if their owners have paid the fees by then."
+    text = f"{contents}{FILLER}\n\n{section}"
+    starts = [0, len(contents), len(text) - len(section)]
+    assert quotes(text, "winter mooring fees", 18_000, page_starts=starts)[0] == section
+
+
+def test_what_is_weak_is_left_out_though_there_is_room():
+    answer = "Deadlocks are detected after one second, and the younger transaction is then rolled back by the server."
+    shown = "".join(quotes(f"{FILLER}\n\n# Deadlocks\n{answer}\n\n# Gardens\n{FILLER}", "deadlock detection", 18_000))
+    assert answer in shown
+    assert len(shown) < 1_500
+
+
+def test_each_query_is_heard_before_any_is_heard_twice():
     rich = "\n\n".join(f"Advisory locks of kind {n} are locks that an application takes itself." for n in range(30))
-    pages = [Candidate(rich, "advisory locks", weight=5), Candidate(f"{FILLER}\nIt has locks.", "advisory locks")]
-    assert [pick.candidate for pick in select_passages(pages, 900)][:3] == [0, 1, 0]
+    pages = [Candidate(page(rich), "advisory locks", weight=5), Candidate(page(f"{FILLER}\nIt has queues."), "queue")]
+    assert {pick.candidate for pick in pick_passages("", pages, 900)[:2]} == {0, 1}
+
+
+def test_a_near_copy_gives_only_what_it_adds():
+    shared = "# Notice\nEither party may end this lease by giving notice in writing to the other, at the address above."
+    leases = [f"{shared}\n\n# Period of notice\nThe notice is {days} days. {FILLER[:90]}" for days in (30, 90)]
+    picks = pick_passages("", [Candidate(page(text), "lease notice days") for text in leases], 18_000)
+    shown = "".join(leases[number][start:end] for number, (start, end) in picks)
+    assert [shown.count(words) for words in ("Either party", "30 days", "90 days")] == [1, 1, 1]
 
 
 def test_a_query_in_another_language_gets_the_opening_of_the_page():

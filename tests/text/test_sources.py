@@ -5,7 +5,7 @@ import pytest
 
 from app.domain.sources import Page
 from app.text.appraisal import quality, source_type
-from app.text.copies import are_copies, sketch
+from app.text.copies import Sketch, are_copies
 from app.text.urls import canonical_url, site_of, source_id, within
 
 
@@ -50,9 +50,9 @@ def test_a_domain_covers_its_subdomains_and_not_its_lookalikes():
 @pytest.mark.parametrize("style", [{}, {"letters": "天地人山水火木金", "gap": "，"}])
 def test_a_mirror_with_its_own_menu_is_a_copy_and_a_page_that_quotes_is_not(style):
     article = prose(1, 2_000, **style)
-    assert are_copies(sketch(article), sketch(f"{prose(2, 100, **style)} {article} {prose(3, 100, **style)}"))
-    assert not are_copies(sketch(article), sketch(article[:3_000] + prose(4, 1_500, **style)))
-    assert not are_copies(sketch(""), sketch(""))
+    assert are_copies(Sketch(article), Sketch(f"{prose(2, 100, **style)} {article} {prose(3, 100, **style)}"))
+    assert not are_copies(Sketch(article), Sketch(article[:3_000] + prose(4, 1_500, **style)))
+    assert not are_copies(Sketch(""), Sketch(""))
 
 
 @pytest.mark.parametrize(
@@ -88,4 +88,9 @@ def test_two_pages_under_one_long_menu_are_not_copies():
         "\n".join(f"In year {year} the {thing} " + f"{work} {year * 7} times, " * 6 for year in range(20))
         for thing, work in (("ferry", "crossed the sound"), ("mill", "ground the harvest"))
     )
-    assert not are_copies(sketch(f"{menu}\n{ferry}"), sketch(f"{menu}\n{mill}"))
+    assert not are_copies(Sketch(f"{menu}\n{ferry}"), Sketch(f"{menu}\n{mill}"))
+
+
+def test_two_texts_that_only_begin_alike_are_not_copies():
+    terms = prose(1, 1_200)
+    assert not are_copies(Sketch(f"{terms} {prose(2, 1_200)}"), Sketch(f"{terms} {prose(3, 1_200)}"))

@@ -27,6 +27,7 @@ from app.domain.judgements import (
 )
 from app.domain.output_schema import Schema
 from app.domain.plan import Plan
+from app.domain.usage import Allowance
 from app.text.edits import to_draft
 from app.text.prose import plain_prose
 from app.text.support import is_supported
@@ -35,6 +36,9 @@ _NOT_FOUND = Ruling(support="unsupported", reason="Its words are not in the pass
 
 
 class ExtractiveAnalyst:
+    def bound_by(self, left: Allowance) -> Allowance:
+        return Allowance()
+
     async def scope(self, scoping: Scoping) -> Scope:
         return scope(scoping)
 

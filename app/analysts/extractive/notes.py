@@ -7,7 +7,7 @@ from math import ceil
 from app.analysts.extractive.matching import Phrases, gist, share
 from app.analysts.extractive.names import names_in, subject_of
 from app.analysts.extractive.quotes import Quote, best_quotes
-from app.domain.judgements import Excerpt, Notes, Reading
+from app.domain.judgements import Excerpt, Moves, Notes, Reading
 from app.domain.report import Fact
 from app.text.language import detect_language
 
@@ -15,12 +15,14 @@ PAGES_PER_ROUND = 4
 QUOTES_PER_PAGE = 3
 KEPT_SHARE = 0.6  # of the score of the page's best sentence
 # A sentence with this share of the question's words answers it, unless the question names things to look up.
-ANSWERING_SHARE = 0.8
+ANSWERING_SHARE = 0.75
 ENOUGH_WORDS = 6  # of a long request, in one passage; of a short one, a third
 LATER_QUERY_WEIGHT = 0.85
 LATER_RESULT_DAMPING = 0.5
 NAME_BONUS = 0.5
 NAMED_CHARS = 1_500  # how far into a page's passages names are looked for
+
+_CODE = re.compile(r"```.*?```|\b\w+_\w+", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -35,10 +37,13 @@ def take_notes(reading: Reading) -> Notes:
     reader = _Reader(reading)
     pages = reader.best_pages()
     quotes = [quote for page in pages for quote in reader.quotes(page)]
+    quoted = {quote.excerpt.id for quote in quotes}
     return Notes(
         facts=[Fact.quoting(quote.excerpt.title, quote.text, quote.excerpt.id) for quote in quotes],
         enough=any(map(reader.is_answered_by, quotes)),
-        next_queries=reader.leads(pages),
+        # A second look costs nothing, and a name learned meanwhile may show a passage's worth.
+        unread=[passage.id for passage in reading.passages if passage.id not in quoted],
+        moves=Moves(queries=reader.leads(pages)),
     )
 
 
@@ -70,10 +75,14 @@ class _Reader:
         queries = []
         for page in pages[:2]:
             lacking = [word for word in re.findall(r"\w+", self._question) if set(self._gist(word)) - {*page.words}]
-            text = "\n".join(passage.text for passage in page.passages)[:NAMED_CHARS]
+            # The capitals of a heading, a table's cell or a constant mark no name.
+            prose = (
+                line for each in page.passages for line in each.text.splitlines() if not line.startswith(("#", "|"))
+            )
+            text = _CODE.sub("", "\n".join(prose))[:NAMED_CHARS]
             names = [name for name in names_in(text) if share(self._gist(name), self._asked) < 1]
             groups = [names[:3], names[3:9]] if page is pages[0] else [names[:3]]
-            queries += [" ".join([*lacking, *group]) for group in groups if group]
+            queries += [" ".join([*lacking, *group]) for group in groups if group and (lacking or self._names)]
         return queries
 
     def _gist(self, text: str) -> list[str]:

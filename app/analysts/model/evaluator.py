@@ -4,15 +4,16 @@ from itertools import zip_longest
 
 from app.analysts.client import Call
 from app.analysts.model import prompts
-from app.analysts.model.listing import Role, briefing, labelled, lines, numbered, pointed_at
+from app.analysts.model.listing import Role, briefing, labelled, lines, numbered, pointed_at, searched
 from app.analysts.model.planner import as_queries, as_sub_question
 from app.analysts.model.replies import Dispute, EvaluateReply, Score
 from app.domain.judgements import Evaluating, Evaluation, Progress
-from app.domain.report import Conflict, Coverage, Fact, Position
+from app.domain.report import STATES, Conflict, Coverage, Fact, Position
 from app.text.length import shorten
 
 FACT_CHARS = 300
-REFLECTION_CHARS = 300
+QUOTE_CHARS = 140
+REFLECTION_CHARS = 600
 
 
 class Evaluator(Role):
@@ -23,7 +24,9 @@ class Evaluator(Role):
             role="planner",
             stage="report",
             system=prompts.EVALUATE,
-            head=lines(briefing(evaluating.assignment, for_writing=True), *standing, "Facts:"),
+            head=lines(
+                briefing(evaluating.assignment, for_writing=True), searched(evaluating.holdings), *standing, "Facts:"
+            ),
             items=numbered(f"{tag} {_fact(fact, evaluating)}" for tag, fact in tagged),
             tail=lines(
                 labelled("Required source types not yet found", evaluating.missing_types),
@@ -46,8 +49,9 @@ def _in_turns(evaluating: Evaluating) -> list[tuple[str, Fact]]:
 
 
 def _fact(fact: Fact, evaluating: Evaluating) -> str:
-    notes = [*dict.fromkeys(evaluating.sites[key] for key in fact.evidence), *(["opinion"] * (fact.kind == "opinion"))]
-    return f"{shorten(fact.statement, FACT_CHARS)} ({', '.join(notes)})"
+    notes = [*dict.fromkeys(evaluating.origins[key] for key in fact.evidence), *["opinion"] * (fact.kind == "opinion")]
+    said = f"“{shorten(fact.object, QUOTE_CHARS)}”" if fact.predicate == STATES else shorten(fact.statement, FACT_CHARS)
+    return f"{said} ({', '.join(notes)})"
 
 
 def _standing(number: int, progress: Progress) -> str:

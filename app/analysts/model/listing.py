@@ -1,18 +1,19 @@
 """Cite by pointing: what a model is shown is numbered, and only those numbers mean anything in its reply."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from app.analysts.client import ModelClient
 from app.domain.judgements import Assignment, Excerpt
 from app.domain.languages import language_name
+from app.domain.sources import Holdings
 from app.text.inline import one_line
 from app.text.length import shorten
 
 T = TypeVar("T")
 
-TITLE_CHARS = 120
-HEADING_CHARS = 300
+LEAD_CHARS = 1_200
+ADJOINING_CHARS = 4
 
 
 class Role:
@@ -40,16 +41,25 @@ def in_reading_order(excerpts: Sequence[Excerpt]) -> list[Excerpt]:
     return sorted(excerpts, key=lambda excerpt: (order[excerpt.source_id], excerpt.start))
 
 
-def passages(excerpts: Sequence[Excerpt], *, by_id: bool = False) -> list[str]:
-    """Labelled with their numbers from 1, or with their ids."""
+def passages(excerpts: Sequence[Excerpt], *, by_id: bool = False, tags: Mapping[str, str] | None = None) -> list[str]:
+    """Labelled with their numbers from 1, or with their ids. A reader has `tags` for the sources, to open them by."""
     items = []
     for number, (previous, excerpt) in enumerate(zip([None, *excerpts], excerpts, strict=False), 1):
-        is_same_source = previous is not None and previous.source_id == excerpt.source_id
-        heading = "" if previous and is_same_source and previous.heading == excerpt.heading else excerpt.heading
-        place = [f"p. {excerpt.page}" if excerpt.page else "", shorten(one_line(heading), HEADING_CHARS)]
-        label = f"[{excerpt.id if by_id else number}] {', '.join(filter(None, place))}".rstrip()
-        items.append(lines("" if is_same_source else _source(excerpt), label, fenced(excerpt.text)))
+        before = previous if previous and previous.source_id == excerpt.source_id else None
+        path, lead = _context(excerpt, before)
+        place = [f"p. {excerpt.page}" if excerpt.page else "", path, "(goes on)" if tags and excerpt.goes_on else ""]
+        label = f"[{excerpt.id if by_id else number}] {' '.join(filter(None, place))}".rstrip()
+        source = "" if before else _source(excerpt, tags[excerpt.source_id] if tags else "")
+        items.append(lines(source, label, fenced(lead), fenced(excerpt.text)))
     return items
+
+
+def searched(holdings: Holdings) -> str:
+    """What kind of sources the queries go to."""
+    count = holdings.documents
+    own = f"the user's own document{f's ({count:,})' if count > 1 else ''}" if count else ""
+    services = ("the web" if name == "web" else name for name in holdings.services)
+    return labelled("Searches go to", filter(None, [own, *services]))
 
 
 def fenced(text: str) -> str:
@@ -62,6 +72,7 @@ def briefing(assignment: Assignment, *, for_writing: bool = False) -> str:
     lines = [f"Today: {assignment.today}", f"Report language: {language_name(assignment.language)}"]
     if for_writing and assignment.instructions:
         lines.append(f"The user's instructions: {assignment.instructions}")
+    lines += [f"Changed source, which the report must mention: {one_line(each)}" for each in assignment.changes]
     return "\n".join([*lines, f"Brief: {assignment.brief}"])
 
 
@@ -80,6 +91,14 @@ def lines(*parts: str) -> str:
     return "\n".join(filter(None, parts))
 
 
-def _source(excerpt: Excerpt) -> str:
-    about = ", ".join(str(part) for part in (excerpt.site, excerpt.type, excerpt.published_at) if part)
-    return f"Source: {shorten(one_line(excerpt.title), TITLE_CHARS)} ({about})"
+def _source(excerpt: Excerpt, tag: str) -> str:
+    kind = "" if excerpt.type == "other" else f" {excerpt.type}"
+    return f"{f'Source {tag}'.rstrip()}: {excerpt.card}{kind}"
+
+
+def _context(excerpt: Excerpt, before: Excerpt | None) -> tuple[str, str]:
+    """Its headings and its lead, less what the passage before it has just given."""
+    path, _, lead = excerpt.heading.partition("\n")
+    if before and 0 <= excerpt.start - before.start - len(before.text) <= ADJOINING_CHARS:
+        return "", ""
+    return one_line(path), shorten(lead, LEAD_CHARS)

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from app.analysts.client import Call
 from app.analysts.model import prompts
-from app.analysts.model.listing import Role, briefing, labelled, lines, listed, numbered, pointed_at
+from app.analysts.model.listing import Role, briefing, labelled, lines, listed, numbered, pointed_at, searched
 from app.analysts.model.replies import NewQuestion, PlanReply, ScopeReply
 from app.domain.judgements import Planning, Scope, Scoping
 from app.domain.languages import language_tag
@@ -60,7 +60,7 @@ class Planner(Role):
                 f"Plan at most {planning.max_sub_questions} sub-questions.",
             ),
             reply=PlanReply,
-            output_tokens=120 * planning.max_sub_questions,
+            output_tokens=140 * planning.max_sub_questions,
             accept=lambda reply: _complaint(reply, planning),
         )
         reply = (await self.client.ask(call)).value
@@ -81,7 +81,8 @@ def as_queries(queries: list[str]) -> list[str]:
 
 
 def _complaint(reply: PlanReply, planning: Planning) -> str | None:
-    if any(each.question for each in reply.sub_questions) or (planning.known and not reply.sub_questions):
+    follows_up = planning.known or planning.assignment.changes
+    if any(each.question for each in reply.sub_questions) or (follows_up and not reply.sub_questions):
         return None
     return "Plan at least one sub-question, written out in full, on the brief's own subject."
 
@@ -105,7 +106,13 @@ def _language(named: str | None, otherwise: str) -> str:
 
 def _constraints(planning: Planning) -> list[str]:
     schema, current = planning.output_schema, planning.current
+    holdings = planning.holdings
     return [
+        searched(holdings),
+        listed("The documents that best match the brief", (f"- {card}" for card in holdings.cards)),
+        labelled("All the documents", map(one_line, holdings.names))
+        if len(holdings.names) > len(holdings.cards)
+        else "",
         labelled("Required source types", planning.source_types),
         f"Output schema: {json.dumps(schema, ensure_ascii=False)}" if schema else "",
         labelled("Already researched, so plan only additions", planning.researched),

@@ -52,13 +52,25 @@ class Finding(BaseModel):
     cite: list[int]
 
 
+class Open(BaseModel):
+    source: str = ""
+    at: str = ""
+
+
+class Find(BaseModel):
+    source: str = ""
+    words: str
+
+
 class ReadReply(BaseModel):
+    keep: list[int] = []
     facts: list[Finding]
     opinions: list[Finding] = []
     reflection: Prose = ""
     enough: bool = False
     queries: list[str] = []
-    read_on: list[int] = []
+    open: list[Open] = []
+    find: list[Find] = []
     follow: list[int] = []
 
 

@@ -15,7 +15,8 @@ from app.api.mcp import tools
 INSTRUCTIONS = """\
 Researches a question and writes a report in which every claim cites a stored quote. A run takes a minute or more.
 Call start_research, then wait_for_research until it has ended, then get_report. When the status is needs_input, put \
-the pending question to the user and pass on what they say with answer_research."""
+the pending question to the user and pass on what they say with answer_research. For a quick look-up, search \
+gives the best passages at once."""
 
 
 class _Server(MCPServer):
@@ -44,7 +45,7 @@ def mcp_sessions() -> StreamableHTTPSessionManager:
     )
     for tool in (tools.start_research, tools.answer_research, tools.cancel_research):
         server.add_tool(tool)
-    for reader in (tools.wait_for_research, tools.list_collections, tools.get_quote):
+    for reader in (tools.wait_for_research, tools.search, tools.list_collections, tools.get_quote):
         server.add_tool(reader, annotations=ToolAnnotations(read_only_hint=True))
     server.add_tool(tools.get_report, annotations=ToolAnnotations(read_only_hint=True), structured_output=False)
     # The gate checks Host and Origin, and knows that a server with keys may have any name.

@@ -20,6 +20,7 @@ from app.domain.errors import NotFound, ResearchError
 from app.domain.events import LoggedEvent
 from app.domain.notice import Failure, Notice
 from app.domain.request import Reply, ResearchRequest
+from app.domain.search import SearchRequest, SearchResults
 from app.domain.thread import Pending, Phase, Status, Thread
 from app.runs.threads import Threads
 from app.tenants.keys import current_caller
@@ -167,6 +168,14 @@ async def get_quote(
         page=found.page,
         section=found.section,
     )
+
+
+@_with_fields_of(SearchRequest)
+async def search(context: Context[Any, Request], **fields: Any) -> SearchResults:
+    """The passages of the documents or the web that best answer a question, with their sections and pages."""
+    with calling(context) as (_, tenant):
+        service: Service = request_of(context).app.state.service
+        return await service.search(tenant, SearchRequest.model_validate(fields))
 
 
 async def list_collections(context: Context[Any, Request]) -> Searchable:

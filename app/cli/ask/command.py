@@ -42,6 +42,7 @@ def ask(
             help="web, docs, arxiv, wikipedia, a collection or an MCP server. none reads only --url.",
         ),
     ] = None,
+    documents: Annotated[Names, Option(metavar="GLOB,...", help="Search only these files, such as 'NIKE_*'.")] = None,
     urls: Annotated[Names, Option("--url", "--urls", metavar="URL", help="A page to read first; repeatable.")] = None,
     allowed_domains: Annotated[Names, Option(metavar="DOMAIN,...", help="Keep only web pages from these.")] = None,
     excluded_domains: Annotated[Names, Option(metavar="DOMAIN,...", help="Leave these out.")] = None,
@@ -73,12 +74,14 @@ def ask(
     from app.cli.ask.destination import Destination
     from app.cli.ask.session import research
     from app.cli.terminal import is_attended
+    from app.domain.request import ResearchRequest
 
     if server and docs:
         raise InvalidInput("--docs is a folder here, which --server cannot read. Upload it to a collection instead.")
     if approve and not is_attended():
         raise InvalidInput("--approve needs a terminal to ask at. Leave it out, or approve through the API.")
-    request = flags.request(
+    request = flags.checked(
+        ResearchRequest,
         query=query,
         clarify=clarify and is_attended(),
         approve=flags.listed(approve),
@@ -89,6 +92,7 @@ def ask(
         words=words,
         instructions=instructions,
         providers=flags.providers(providers, docs, urls),
+        documents=flags.listed(documents),
         urls=urls,
         allowed_domains=flags.listed(allowed_domains),
         excluded_domains=flags.listed(excluded_domains),

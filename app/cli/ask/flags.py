@@ -3,20 +3,22 @@
 import json
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from app.cli.ask.venue import Venue
 from app.domain.errors import InvalidInput
-from app.domain.request import ResearchRequest
+from app.domain.request import Input
 from app.settings import load_settings
 
+R = TypeVar("R", bound=Input)
 
-def request(**fields: Any) -> ResearchRequest:
+
+def checked(kind: type[R], **fields: Any) -> R:
     try:
-        return ResearchRequest(**given(**fields))
+        return kind(**given(**fields))
     except ValidationError as error:
         raise InvalidInput("; ".join(map(_describe, error.errors()))) from None
 

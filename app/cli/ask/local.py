@@ -9,6 +9,7 @@ from app.cli.trial import try_pdf
 from app.domain.events import LoggedEvent
 from app.domain.notice import Notice
 from app.domain.request import Reply, ResearchRequest
+from app.domain.search import SearchRequest, SearchResults
 from app.domain.thread import Thread
 from app.domain.usage import ROLES
 from app.export.formats import export
@@ -37,6 +38,9 @@ class Local:
         if request.providers is None or "docs" in request.providers:
             return await self._service.library.refresh(indexing)
         return []
+
+    async def search(self, request: SearchRequest) -> SearchResults:
+        return await self._service.search(DEFAULT_TENANT, request)
 
     async def start(self, request: ResearchRequest) -> Thread:
         return await self._threads.start(DEFAULT_TENANT, request)

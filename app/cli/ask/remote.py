@@ -16,6 +16,7 @@ from app.domain.errors import InvalidInput, ResearchError
 from app.domain.events import LoggedEvent
 from app.domain.notice import Notice
 from app.domain.request import Reply, ResearchRequest
+from app.domain.search import SearchRequest, SearchResults
 from app.domain.thread import FINAL_STATUSES, Thread
 
 OUTAGE_SECONDS = 120  # long enough for a server to restart
@@ -43,6 +44,12 @@ class Remote:
     async def prepare(self, request: ResearchRequest, format: str, indexing: Indexing) -> list[Notice]:
         """The server indexes by itself, and keeps a report whose export fails."""
         return []
+
+    async def search(self, request: SearchRequest) -> SearchResults:
+        """Not retried, and with no time limit: the server may be indexing."""
+        fields = request.model_dump(mode="json", exclude_defaults=True)
+        answer = await self._send("POST", "/search", json=fields, timeout=httpx.Timeout(None, connect=10))
+        return SearchResults.model_validate_json(answer.content)
 
     async def start(self, request: ResearchRequest) -> Thread:
         return await self._post("/research", request)

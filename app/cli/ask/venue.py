@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from app.domain.events import LoggedEvent
 from app.domain.notice import Notice
 from app.domain.request import Reply, ResearchRequest
+from app.domain.search import SearchRequest, SearchResults
 from app.domain.thread import Thread
 from app.domain.usage import Role
 
@@ -26,6 +27,8 @@ class Venue(Protocol):
 
     async def prepare(self, request: ResearchRequest, format: str, indexing: Indexing) -> list[Notice]:
         """Raise now what would otherwise be found once the research is paid for, and index what it will search."""
+
+    async def search(self, request: SearchRequest) -> SearchResults: ...
 
     async def start(self, request: ResearchRequest) -> Thread: ...
 

@@ -13,6 +13,7 @@ from app.domain.errors import FetchError
 from app.domain.sources import MAX_SOURCE_CHARS, Page
 from app.providers.pages.download import Download
 from app.providers.pages.junk import why_junk
+from app.text.cards import with_card
 
 READING_SECONDS = 60  # a run is waiting
 
@@ -74,7 +75,7 @@ def _page(url: str, name: PurePosixPath, content_type: str, body: bytes) -> Page
         )
     if junk := why_junk(page.title, page.text):
         raise FetchError(f"it is {junk}")
-    return page
+    return with_card(page)
 
 
 def _file_name(download: Download) -> PurePosixPath:

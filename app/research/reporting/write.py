@@ -14,7 +14,7 @@ from app.domain.ports import Services
 from app.domain.report import Section
 from app.research.effort import ReportSize, affordable_size, wanted_size
 from app.research.excerpts import excerpts_of, within_chars
-from app.research.judging import judge
+from app.research.judging import analysts_allowance, judge
 from app.research.reporting.wording import Wording, wording_for
 from app.research.state import Draft, State
 from app.text.drafts import for_reading
@@ -58,9 +58,9 @@ def authored(sections: list[Section]) -> list[Section]:
 def sizes(state: State, services: Services) -> tuple[ReportSize, ReportSize]:
     """The report that is wanted, and the one that the budget can pay for."""
     chars = sum(state.evidence[key].end - state.evidence[key].start for key in evidence_by_importance(state))
-    language, left = state.assignment.language, services.meter.left("report")
+    language, left = state.assignment.language, analysts_allowance(services, "report")
     wanted = wanted_size(services.job.request, state.words, language, chars)
-    return wanted, affordable_size(wanted, language, left) if services.tools.model else wanted
+    return wanted, affordable_size(wanted, language, left)
 
 
 def _size(state: State, services: Services) -> None:

@@ -1,1 +1,1 @@
-"""One researcher: search, rank and read, round after round."""
+"""One researcher: search, rank and read, step after step."""

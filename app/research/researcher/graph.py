@@ -1,4 +1,4 @@
-"""A researcher's loop."""
+"""A researcher's loop. Every step uses up some of its share of reading, so the loop ends."""
 
 from langgraph.graph import END, START, StateGraph
 

@@ -18,7 +18,7 @@ def promising_links(sources: Iterable[Source], inquiry: Inquiry, request: Resear
     links = list({link.url: link for source in sources for link in source.links}.values())
     scores = relevance(" ".join([inquiry.sub_question.question, *inquiry.tried]), [link.label for link in links])
     ranked = sorted(zip(scores, links, strict=True), key=lambda pair: -pair[0])
-    read = {passage.source_id for passage in inquiry.seen}.union(inquiry.found)
+    read = {key.partition("-")[0] for key in inquiry.met}
     fitting = (link for score, link in ranked[: 5 * LINKS_SHOWN] if score > 0 and is_allowed(link.url, request))
     return [link for link in fitting if source_id(link.url) not in read][:LINKS_SHOWN]
 

@@ -1,80 +1,81 @@
-"""Rank: picks the passages worth the reader's attention, within the round's reading budget."""
+"""Rank: what the reader is shown next. That is the text that it asked for, and the best passages for its queries."""
 
 import asyncio
+from collections.abc import Iterator, Mapping
 
 from app.domain.ports import Services
-from app.domain.sources import Source, Span
-from app.research.effort import LEAST_READING_CHARS, effort_for, reading_chars
+from app.domain.sources import Candidate, Page, Source
+from app.research.effort import LEAST_READING_CHARS, STEP_CHARS, effort_for, reading_chars
+from app.research.researcher.moves import give_contents, make_moves
 from app.research.researcher.search import source_event
 from app.research.state import Inquiry, Passage
-from app.text.copies import Sketch, are_copies, sketch
-from app.text.ranking import Candidate, relevance, select_passages
+from app.text.urls import source_id
 
 PREFERRED_WEIGHT = 1.2
-SECOND_LOOKS = 3
-CHARS_PER_PAGE = 1_500  # pooled, so that the best pages get several times as much
+LEAST_FIT = 0.15
+# A source this short costs little more to show than its card, so it is ranked even where another fits far better.
+SHORT_CHARS = 2_000
+SHORT_FIT = 0.5
+AT_HAND_FIT = 0.8
+LATER_QUERY_SHARE = 0.25  # of a step's reading: after the first look, a query is for one thing
+FIRST_LOOK_SHARE = 0.3  # of what the researcher may read; the rest is for its own moves
 
 
 async def rank(inquiry: Inquiry, services: Services) -> None:
-    words = " ".join([inquiry.sub_question.question, *inquiry.queries])
-    queries = dict.fromkeys([*inquiry.read_on, *inquiry.at_hand], words) | inquiry.found
-    sources = await services.sources.get([key for key in queries if key not in inquiry.refused])
-    sources = await asyncio.to_thread(_without_copies, sources)
-    candidates = [_candidate(source, queries[source.id], inquiry, services) for source in sources]
-    picks = await asyncio.to_thread(select_passages, candidates, _budget(inquiry, sources, services))
-    inquiry.unread = [Passage(sources[pick.candidate].id, *pick.span) for pick in picks]
-    if inquiry.rounds == 1 and services.tools.model:
-        inquiry.unread[:0] = _second_looks(inquiry, sources)
-    reused = {passage.source_id for passage in inquiry.unread}.intersection(inquiry.at_hand).difference(inquiry.found)
-    if reused and inquiry.rounds == 1:
-        events = [source_event(source, inquiry, None) for source in sources if source.id in reused]
-        await services.events.emit(inquiry.key("rank"), *events)
+    ids = [key for key in (*inquiry.met, *inquiry.given, *inquiry.at_hand) if key not in inquiry.refused]
+    sources = {source.id: source for source in await services.sources.get(ids)}
+    found = list(_candidates(inquiry, sources, services))
+    budget = _budget(inquiry, services)
+    # The reader's own moves come first, but leave each query room for a passage or two.
+    queries = len({each.query for _, each in found})
+    for_queries = min(queries * LEAST_READING_CHARS, budget // 2)
+    moved = await asyncio.to_thread(make_moves, inquiry, sources, budget - for_queries)
+    budget -= sum(passage.end - passage.start for passage in moved)
+    if inquiry.seen and not any(each.is_asked_for for _, each in found):
+        budget = min(budget, int(queries * LATER_QUERY_SHARE * effort_for(services.job.request).reading_chars))
+    picks = await services.tools.ranker.pick(inquiry.sub_question.question, [each for _, each in found], budget)
+    picked = (Passage(found[number][0], *span) for number, span in picks)
+    inquiry.unread = [*moved, *(each for each in picked if not any(map(each.overlaps, moved)))]
+    if reused := list(dict.fromkeys(each.source_id for each in inquiry.unread if each.source_id not in inquiry.met)):
+        inquiry.met += reused
+        await services.events.emit(inquiry.key("rank"), *(source_event(sources[key], inquiry, None) for key in reused))
+    await asyncio.to_thread(give_contents, inquiry, sources)
 
 
-def _second_looks(inquiry: Inquiry, sources: list[Source]) -> list[Passage]:
-    """An earlier wave read these for other sub-questions, and had no reason to keep what answers this new one."""
-    texts = {source.id: source.text for source in sources}
-    seen = [passage for passage in inquiry.seen if passage.source_id in texts]
-    words = " ".join([inquiry.sub_question.question, *inquiry.queries])
-    scores = relevance(words, [texts[source_id][start:end] for source_id, start, end in seen])
-    return [passage for score, passage in sorted(zip(scores, seen, strict=True), reverse=True)[:SECOND_LOOKS] if score]
+def weight_of(page: Page, fit: float, quality: float) -> float:
+    """0 for a page that is not worth ranking. Quality counts, but never outweighs being about the question."""
+    fit = max(fit, SHORT_FIT) if len(page.text) <= SHORT_CHARS else fit
+    return fit * (0.75 + quality / 2) if fit >= LEAST_FIT else 0
 
 
-def _budget(inquiry: Inquiry, sources: list[Source], services: Services) -> int:
-    """A few new search results are not read to the limit; pages that someone asked for are."""
-    effort = effort_for(services.job.request)
+def _budget(inquiry: Inquiry, services: Services) -> int:
+    effort, share = effort_for(services.job.request), inquiry.share
     window = services.tools.reader_window
     fitting = reading_chars(effort, window and window * 3 // 4)  # the rest is for the reply and what is known
-    limit = max(min(reading_chars(effort, inquiry.purse.tokens), fitting), LEAST_READING_CHARS)
-    if inquiry.read_on or inquiry.follow or inquiry.at_hand:
-        return limit
-    read_before = {passage.source_id for passage in inquiry.seen}
-    pages = sum(source.id not in read_before for source in sources)
-    return min(limit, max(pages * CHARS_PER_PAGE, effort.reading_chars // 2))
+    allowed = share.chars - STEP_CHARS if inquiry.seen else max(share.chars * FIRST_LOOK_SHARE, STEP_CHARS)
+    return max(min(reading_chars(effort, share.tokens), fitting, int(allowed)), LEAST_READING_CHARS)
 
 
-def _candidate(source: Source, query: str, inquiry: Inquiry, services: Services) -> Candidate:
-    # A second look costs the extractive analyst nothing, and a name learned since may show a passage's worth.
-    read = inquiry.seen if services.tools.model else inquiry.kept
+def _candidates(inquiry: Inquiry, sources: Mapping[str, Source], services: Services) -> Iterator[tuple[str, Candidate]]:
     types = [*inquiry.sub_question.source_types, *services.job.request.required_source_types]
-    return Candidate(
-        text=source.text,
-        query=query,
-        skip=[Span(passage.start, passage.end) for passage in read if passage.source_id == source.id],
-        weight=_weight(source, source.type in types or source.id in (*inquiry.read_on, *inquiry.at_hand)),
-    )
+    for query, key, fit in _fits(inquiry, sources):
+        source = sources[key]
+        if weight := weight_of(source, fit, source.quality) * (PREFERRED_WEIGHT if source.type in types else 1):
+            read = [passage.span for passage in inquiry.seen if passage.source_id == key]
+            is_asked_for = key in inquiry.given or query not in inquiry.tried  # a followed link has no query
+            yield key, Candidate(source, query, weight, read, is_asked_for)
 
 
-def _weight(source: Source, preferred: bool) -> float:
-    """Primary sources get more of the budget, but quality never outweighs being about the question."""
-    return (0.75 + source.quality / 2) * (PREFERRED_WEIGHT if preferred else 1)
-
-
-def _without_copies(sources: list[Source]) -> list[Source]:
-    """Of a page and its mirrors, the one of best quality."""
-    kept: dict[str, Sketch] = {}
-    for source in sorted(sources, key=lambda source: -source.quality):
-        mine = sketch(source.text)
-        if not any(are_copies(mine, other) for other in kept.values()):
-            kept[source.id] = mine
-    return [source for source in sources if source.id in kept]
+def _fits(inquiry: Inquiry, sources: Mapping[str, Source]) -> Iterator[tuple[str, str, float]]:
+    """Each query's results. Sources that need no search stand beside them, unless a newer snapshot has been found."""
+    newer = {source_id(sources[key].url) for key in (*inquiry.met, *inquiry.given) if key in sources}
+    at_hand = [
+        key
+        for key, each in sources.items()
+        if key in inquiry.at_hand and (key in inquiry.met or source_id(each.url) not in newer)
+    ]
+    unsearched = dict.fromkeys(at_hand, AT_HAND_FIT) | dict.fromkeys(inquiry.given, 1.0)
+    for query in dict.fromkeys([*inquiry.moves.queries, *inquiry.results]):
+        fits = inquiry.results.get(query, {})
+        fits = unsearched | fits if query in inquiry.tried else fits
+        yield from ((query, key, fit) for key, fit in fits.items() if key in sources)

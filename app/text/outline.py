@@ -1,0 +1,185 @@
+"""A source's outline: its sections and its units, as spans of its stored text."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from threading import Condition
+
+from cachetools import LRUCache, cached
+
+from app.domain.sources import Page, Span
+from app.text.copies import Sketch
+from app.text.language import detect_language
+from app.text.length import shorten
+from app.text.lines import TERM_LEVEL, Kind, Line, lines_of
+from app.text.units import MOST_TITLE_LINES, PROSE_CHARS, Unit, cut, lead_of, units_of
+
+WHOLE_CHARS = 4_500  # a table, list or block of code up to this size stays whole: about a printed page
+PIECE_CHARS = 1_500
+TITLE_CHARS = 120
+PATH_DEPTH = 3
+TERM_REACH = 4_000
+REMEMBERED_CHARS = 12_000_000
+
+_PAGE_NUMBER = re.compile(r"[^\W\d]\W{1,200}?(\d{1,4})[ |]*$")
+_LOWER_CASE_NEXT = re.compile(r"\s*[a-zà-ÿа-я]")
+_LEAST_CONTENTS_LINES = 4
+
+
+@dataclass
+class Section:
+    """From a heading to the next one of its rank. A term or a caption opens a section of the lowest rank."""
+
+    title: str
+    level: int
+    start: int
+    end: int
+    parent: "Section | None" = None
+
+    @property
+    def is_term(self) -> bool:
+        return self.level == TERM_LEVEL
+
+
+class Outline:
+    def __init__(self, text: str, page_starts: Sequence[int] = ()) -> None:
+        self.text = text
+        self._page_starts = page_starts
+        self.units = units_of(text, list(lines_of(text)), page_starts)
+        self.sections = self._sections()
+        self._unit_starts = [unit.lines[0].start for unit in self.units]
+        self._section_starts = [section.start for section in self.sections]
+
+    @cached_property
+    def language(self) -> str:
+        return detect_language(self.text)
+
+    @cached_property
+    def passages(self) -> list[Span]:
+        """The whole text in order: each unit, or its pieces."""
+        return self.cut_to(2 * PROSE_CHARS, WHOLE_CHARS)
+
+    @cached_property
+    def sketch(self) -> Sketch:
+        return Sketch(self.text)
+
+    def cut_to(self, prose_chars: int, block_chars: int) -> list[Span]:
+        spans: list[Span] = []
+        for unit in self.units:
+            whole = prose_chars if unit.is_prose else block_chars
+            start, end = unit.span
+            is_on_one_page = bisect_right(self._page_starts, start) == bisect_right(self._page_starts, end - 1)
+            size = whole if end - start <= whole else min(whole, PROSE_CHARS if unit.is_prose else PIECE_CHARS)
+            spans += (
+                [unit.span] if end - start <= size and is_on_one_page else cut(self.text, unit, size, self._page_starts)
+            )
+        return spans
+
+    def lead(self, span: Span) -> str:
+        """What a piece of a table, a list or code must repeat to be understood."""
+        unit = self._unit_at(span.start)
+        return lead_of(self.text, unit, span.start) if unit and unit.lines[0].start < span.start else ""
+
+    def with_lead(self, span: Span) -> str:
+        return "\n".join(filter(None, (self.lead(span), self.text[span.start : span.end])))
+
+    def path(self, span: Span) -> list[Section]:
+        """The nearest sections that it is in, the widest first. One that it opens with counts."""
+        unit = self._unit_at(span.start)
+        titles = unit.titles[:MOST_TITLE_LINES] if unit else []
+        offset = max([span.start, *(line.start for line in titles if line.start < span.end)])
+        place = bisect_right(self._section_starts, offset)
+        section = self.sections[place - 1] if place else None
+        path: list[Section] = []
+        while section and len(path) < PATH_DEPTH:
+            if offset < section.end:
+                path.insert(0, section)
+            section = section.parent
+        return path
+
+    def section(self, span: Span) -> str:
+        """The heading to cite it by."""
+        path = self.path(span)
+        return next((each.title for each in reversed(path) if not each.is_term), path[-1].title if path else "")
+
+    def heading(self, span: Span) -> str:
+        """All that it needs from above: the headings on one line, which may be empty, and then its lead."""
+        lead = self.lead(span)
+        titles = [each.title for each in self.path(span) if each.start < span.start and each.title not in lead]
+        while len(titles) > 1 and sum(map(len, titles)) > TITLE_CHARS:
+            del titles[0]
+        return f"{' > '.join(titles)}\n{lead}".rstrip()
+
+    def goes_on(self, span: Span) -> bool:
+        """Whether it stops in the middle of a table, a list or code, or at the foot of a page in that of a sentence."""
+        unit = self._unit_at(span.end - 1)
+        if unit and span.end < unit.span.end:
+            return not unit.is_prose
+        return bool(self._page_starts and _LOWER_CASE_NEXT.match(self.text, span.end))
+
+    def is_contents(self, span: Span) -> bool:
+        """Whether most of its lines only name a section, or end in page numbers that rise."""
+        if self.text.count("\n", *span) < _LEAST_CONTENTS_LINES - 1:
+            return False
+        lines = list(filter(None, self.text[span.start : span.end].split("\n")))
+        named = sum(self._last_titled.get(line.lstrip("-# "), 0) >= span.end for line in lines)
+        pages = (
+            [int(found[1]) for line in lines if (found := _PAGE_NUMBER.search(line[-220:]))]
+            if self._page_starts
+            else []
+        )
+        rises = (
+            len(pages) >= _LEAST_CONTENTS_LINES
+            and pages[0] < pages[-1] <= len(self._page_starts)
+            and pages == sorted(pages)
+        )
+        return 2 * max(named, len(pages) * rises) > len(lines)
+
+    @cached_property
+    def _last_titled(self) -> dict[str, int]:
+        return {section.title: section.start for section in self.sections}
+
+    def _unit_at(self, offset: int) -> Unit | None:
+        place = bisect_right(self._unit_starts, offset)
+        return self.units[place - 1] if place else None
+
+    def _sections(self) -> list[Section]:
+        sections: list[Section] = []
+        parent = None
+        for section in (each for unit in self.units for each in self._opened_by(unit)):
+            while parent and parent.level >= section.level:
+                parent.end, parent = min(parent.end, section.start), parent.parent
+            section.parent, parent = parent, section
+            sections.append(section)
+        return sections
+
+    def _opened_by(self, unit: Unit) -> Iterator[Section]:
+        """Its headings, and the labels that it starts with, or the last of them if they are a long list."""
+        titles = unit.titles
+        labels = [line for line in titles if line.kind is Kind.LABEL]
+        for line in titles:
+            if line.kind is Kind.HEADING:
+                yield Section(self._title([line]), line.level, line.start, len(self.text))
+        if labels and labels[-1] is titles[-1] and len(titles) < len(unit.lines):
+            labels = labels if len(titles) == len(labels) < MOST_TITLE_LINES else labels[-1:]
+            # In print a label may be anything from a term to a signature, so there it speaks for no more than its unit.
+            is_local = self._page_starts or unit.lines[len(titles)].kind is Kind.ROW
+            end = unit.span.end if is_local else min(labels[0].start + TERM_REACH, len(self.text))
+            yield Section(self._title(labels), TERM_LEVEL, labels[0].start, end)
+
+    def _title(self, lines: Sequence[Line]) -> str:
+        return shorten(" / ".join(self.text[line.start : line.end].lstrip("# ") for line in lines), TITLE_CHARS)
+
+
+def outline_of(page: Page) -> Outline:
+    return _outline(page.text, tuple(page.page_starts))
+
+
+# A source is ranked in round after round, by several researchers at once, and the same documents in run after run.
+@cached(
+    LRUCache(REMEMBERED_CHARS, lambda outline: min(len(outline.text) + 500, REMEMBERED_CHARS)), condition=Condition()
+)
+def _outline(text: str, page_starts: tuple[int, ...]) -> Outline:
+    return Outline(text, page_starts)
