@@ -108,6 +108,20 @@ def test_a_label_that_spans_rows_is_in_each_of_them():
     assert read_file("a.pdf", data).text.splitlines()[1:] == rows
 
 
+def test_a_typewritten_table_has_its_columns():
+    typed = ["Date    Item     Out     In", "03 May  Clay   64.00", "05 May  Fair         275.00"]
+    assert read(lines(60, 100, typed, font="fixed")).splitlines() == [
+        "| Date | Item | Out | In |",
+        "| 03 May | Clay | 64.00 |  |",
+        "| 05 May | Fair |  | 275.00 |",
+    ]
+
+
+def test_rows_typed_with_single_spaces_stay_apart():
+    typed = [f"Shed {name} 1,010 2,020 3,030 4,040 5,050 6,060 7,070 8,080" for name in ("North", "South", "East")]
+    assert read(lines(60, 100, typed)).splitlines() == typed
+
+
 def test_dots_that_lead_to_a_figure_are_not_text():
     page = [
         text(60, 100, "Wages " + ". " * 45),

@@ -1,6 +1,8 @@
 """The words of a PDF come out as a reader sees them."""
 
 import random
+import textwrap
+from itertools import zip_longest
 
 import pytest
 import typst
@@ -82,6 +84,8 @@ def test_justified_and_hyphenated_columns_give_back_their_paragraphs(columns):
         ("well-", "made pots", "well-made pots"),
         ("wood-", "based fuel", "wood-based fuel"),
         ("Anglo-", "Dutch ware", "Anglo-Dutch ware"),
+        ("kiln-", "dried oak", "kiln-dried oak"),
+        ("infor-", "mation", "information"),
         ("equip-", "ment", "equipment"),
         ("salt-", "glazed, not salt-glazed", "salt-glazed, not"),
         ("over-", "time, as overtime", "overtime, as"),
@@ -196,6 +200,27 @@ def test_running_headers_and_footers_neither_split_a_paragraph_nor_head_one():
     content = read(*pages)
     assert content.text == f"Pottery Handbook\n{' '.join(KILN)}\n\n{' '.join(SHOP)}"
     assert content.page_starts == [0, *(content.text.index(body[0]) for body in bodies[1:])]
+
+
+def test_what_pages_merely_have_in_common_is_not_a_running_header():
+    bodies = [
+        [f"Invoice {700 + number}", "Ware: mugs", f"Total: {number * 13} pounds", "Paid: yes"] for number in range(4)
+    ]
+    pages = [[text(60, 50, body[0]), *lines(60, 130, body[1:], step=30)] for body in bodies]
+    assert read(*pages).text == "\n\n".join(map("\n".join, bodies))
+
+
+def test_three_uneven_columns_drawn_line_by_line_are_read_in_turn():
+    texts = [
+        " ".join(KILN),
+        " ".join(SHOP),
+        "Am Montag beginnt im Hof der Markt für Töpfe und Krüge. Er dauert drei Tage.",
+    ]
+    columns = [
+        lines(x, 100, textwrap.wrap(each, width))
+        for each, x, width in zip(texts, (30, 270, 440), (45, 30, 24), strict=True)
+    ]
+    assert read([each for line in zip_longest(*columns) for each in line if each]).text.splitlines() == texts
 
 
 @pytest.mark.parametrize(

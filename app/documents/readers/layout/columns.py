@@ -1,14 +1,18 @@
 """Columns of text, told from a table's columns and put in reading order."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby, pairwise
+from statistics import median
 
 from app.documents.readers.layout.figures import is_figure
 from app.documents.readers.layout.page import Line, Piece
+from app.documents.readers.layout.prose import UNFINISHED
 
 _DEEPEST = 8
 _MOST_GUTTERS = 6
+_STOP = re.compile(r"[.,;!?。，،।](?!\w)|[。，]")
 
 
 def regions(lines: list[Line], depth: int = 0, known: float | None = None) -> Iterator[list[Line]]:
@@ -27,7 +31,7 @@ def regions(lines: list[Line], depth: int = 0, known: float | None = None) -> It
 
 def _gutters(lines: list[Line]) -> list[float]:
     """Just left of where several lines of words start, away from the margin."""
-    if len(lines) < 3:
+    if len(lines) < 2:
         return []
     margin = min([line.left for line in lines])
     starts = Counter(
@@ -42,33 +46,44 @@ def _gutters(lines: list[Line]) -> list[float]:
 def _stretches(lines: list[Line], gutter: float, is_known: bool) -> Iterator[tuple[int, int]]:
     """The runs of lines that the gutter parts into two columns."""
     start = 0
-    for crossed, run in groupby(lines, lambda line: any(cell.left < gutter < cell.right for cell in line.cells)):
-        end = start + len(list(run))
-        if not crossed and end - start >= 2 and (found := _columns_within(lines, start, end, gutter, is_known)):
-            yield found
-        start = end
+    for crossed, group in groupby(lines, lambda line: any(cell.left < gutter < cell.right for cell in line.cells)):
+        run = list(group)
+        if not crossed and (found := _drawn_by_columns(run, gutter, is_known) or _read_as_columns(run, gutter)):
+            yield start + found[0], start + found[1]
+        start += len(run)
 
 
-def _columns_within(lines: list[Line], start: int, end: int, gutter: float, is_known: bool) -> tuple[int, int] | None:
+def _drawn_by_columns(lines: list[Line], gutter: float, is_known: bool) -> tuple[int, int] | None:
     """A table across the page, above or below, may have a gap just there. Its rows are drawn straight across."""
-    last_drawn = max([line.cells[-1].order for line in lines[start:end] if line.right > gutter], default=-1)
-    while end > start and lines[end - 1].right < gutter and lines[end - 1].cells[0].order > last_drawn:
+    end = len(lines)
+    last_drawn = max([line.cells[-1].order for line in lines if line.right > gutter], default=-1)
+    while end and lines[end - 1].right < gutter and lines[end - 1].cells[0].order > last_drawn:
         end -= 1  # short lines under the columns
-    across = [number for number in range(start, end) if _is_drawn_across(lines[number], gutter)]
-    above, below = max(pairwise([start - 1, *across, end]), key=lambda bounds: bounds[1] - bounds[0])
+    across = [number for number in range(end) if _is_drawn_across(lines[number], gutter)]
+    above, below = max(pairwise([-1, *across, end]), key=lambda bounds: bounds[1] - bounds[0])
     left, right = _sides(lines[above + 1 : below], gutter)
-    if _are_drawn_in_turn(left, right) and ((is_known and not across) or _look_apart(left, right, bool(across))):
-        return above + 1, below
-    while start < end and _is_row_across(lines[start], gutter):
-        start += 1
-    while start < end and _is_row_across(lines[end - 1], gutter):
-        end -= 1
-    left, right = _sides(lines[start:end], gutter)
-    return (start, end) if _are_even(left, right) and _is_prose(left, 0.5) and _is_prose(right, 0.5) else None
+    is_proved = _are_drawn_in_turn(left, right) and (
+        (is_known and not across) or _look_apart(left, right, bool(across))
+    )
+    return (above + 1, below) if is_proved else None
+
+
+def _read_as_columns(lines: list[Line], gutter: float) -> tuple[int, int] | None:
+    """Where the order of drawing does not show them, sentences must: both sides are running text."""
+    kept = [number for number, line in enumerate(lines) if not _is_row_across(line, gutter)]
+    start, end = (kept[0], kept[-1] + 1) if kept else (0, 0)
+    sides = _sides(lines[start:end], gutter)
+    if min(map(len, sides)) < 2 or not all(any(_STOP.search(line.text) for line in side) for side in sides):
+        return None
+    # A table's wrapped cell is drawn whole before its neighbour, so running text that alternates by lines is no table.
+    by_lines = all(_is_drawn_across(line, gutter) for line in lines[start:end] if line.left < gutter < line.right)
+    is_prose = all(_is_prose(side, 0.5, least=1 if by_lines else 2) for side in sides)
+    return (start, end) if is_prose and (by_lines or _are_even(*sides)) else None
 
 
 def _is_row_across(line: Line, gutter: float) -> bool:
-    return line.left < gutter < line.right and (len(line.cells) > 2 or is_figure(line.cells[-1].text))
+    short = [cell for cell in line.cells if not _is_wordy(cell) and cell.text[-1] != "."]
+    return line.left < gutter < line.right and (len(short) > 1 or is_figure(line.cells[-1].text))
 
 
 def _is_drawn_across(line: Line, gutter: float) -> bool:
@@ -99,16 +114,24 @@ def _sides(lines: list[Line], gutter: float) -> tuple[list[Line], list[Line]]:
     return left, right
 
 
-def _is_prose(lines: list[Line], share: float) -> bool:
-    """Whether that share of the lines fill the column and break off in mid-sentence."""
-    margin, width = min([line.left for line in lines]), _width(lines)
+def _is_prose(lines: list[Line], share: float, least: int = 2) -> bool:
+    """Whether that share of the lines fill the column, or the first of several, and break off in mid-sentence."""
+    has_more = 2 * sum(len(line.cells) > 1 and _is_wordy(line.cells[1]) for line in lines) >= len(lines)
+    margin = min([line.left for line in lines])
+    width = median([line.cells[0].right for line in lines]) - margin if has_more else _width(lines)
     wrapped = sum(
-        _is_wordy(above.cells[0])
-        and (above.cells[0].right > margin + 0.75 * width or (len(above.cells) > 1 and _is_wordy(above.cells[1])))
-        and (above.text[-1] not in ".:" and not below.text[0].isupper())
-        for above, below in pairwise(lines)
+        _is_wordy(above) and above.right > margin + 0.7 * width and _runs_into(above.text, below.text)
+        for above, below in pairwise([line.cells[0] for line in lines])
     )
-    return wrapped >= max(2, share * (len(lines) - 1))
+    return wrapped >= max(least, share * (len(lines) - 1))
+
+
+def _runs_into(above: str, below: str) -> bool:
+    if above[-1] in ".:" or (above.isascii() and " " not in above):
+        return False
+    return (
+        not (below[0].isupper() or below[0].isdigit()) or bool(UNFINISHED.search(above[-8:])) or ". " in above + below
+    )
 
 
 def _is_wordy(cell: Piece) -> bool:

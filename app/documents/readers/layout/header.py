@@ -31,7 +31,9 @@ def header_depth(lines: Sequence[Line]) -> int:
 
 def _goes_on_heading(line: Line, above: Line) -> bool:
     is_dated = any(is_year(cell.text[-4:]) for cell in line.cells[1:]) and not is_year(above.text[-4:])
-    return is_dated or (line.bold and above.bold) or line.text[0].islower() or line.text[0] == "("
+    texts = [cell.text for cell in above.cells]
+    is_partial = len(set(texts)) < len(line.cells) or any(text[-1] == "," for text in texts)
+    return (is_dated and is_partial) or (line.bold and above.bold) or line.text[0].islower() or line.text[0] == "("
 
 
 def header_of(lines: Sequence[Line], columns: Columns, rules: Sequence[Rule]) -> tuple[list[str], list[str]]:
@@ -40,7 +42,7 @@ def header_of(lines: Sequence[Line], columns: Columns, rules: Sequence[Rule]) ->
     names: list[list[str]] = [[] for _ in columns.bands]
     for line in reversed(lines):
         spans = _spans(line, [" ".join(name) for name in names], columns, rules)
-        for cell, span in zip(line.cells, spans, strict=True):
+        for cell, span in zip(line.cells[::-1], spans[::-1], strict=True):
             if len(span) >= max(len(names) - 1, 2) and all(names[number] for number in span[1:]):
                 captions.insert(0, cell.text)
                 continue

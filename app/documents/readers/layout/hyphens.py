@@ -12,12 +12,15 @@ _PUNCTUATION = ".,;:!?()[]\"'“”‘’"
 _CONJUNCTIONS = ("and ", "or ", "to ", "und ", "oder ", "bzw", "en ", "och ", "og ")
 # English compounds, for a word that the document uses only once.
 _FIRSTS = """self well non ex long short high low full half cross third first second two three four five six seven eight
-    nine ten twenty thirty forty fifty sixty seventy eighty ninety year so all ill large small real open world"""
+    nine ten twenty thirty forty fifty sixty seventy eighty ninety year so all ill large small real open world
+    vice cost state family energy"""
 _LASTS = """based term related known owned year years time level wide free specific like scale up off party making
-    driven oriented friendly sized end month week day old line use art the of"""
+    driven oriented friendly sized end month week day old line use art the of run made built funded led
+    effective efficient intensive"""
 _COMPOUND_FIRSTS, _COMPOUND_LASTS = frozenset(_FIRSTS.split()), frozenset(_LASTS.split())
 _ENDING = re.compile(
-    r"(?:[a-z]?(?:ing|ed|er|est|ion|ity|ive|al|ly|ous|ent|[ae]nce|[ai]ble)|ment|ness|ship|less|teen)s?"
+    r"(?:[a-z]{0,2}(?:ing|ed|ers?|est|ions?|ity|ive|al|ly|ous|ents?|[ae]nce|[ai]ble|ures?|ary|ies|ic|ates?)"
+    r"|[a-z]{0,3}(?:[ts]ions?|ments?|tures?)|ness|ship|less|teen|ful)"
 )
 
 
@@ -55,9 +58,12 @@ class Spelling:
         broken = [text for text in texts if _BREAK in text]
         tokens = {token for text in texts for token in text.lower().split()} if broken else set()
         self._words = {token.strip(_PUNCTUATION) for token in tokens}
-        known = [self._as_spelt(*halves) for text in broken for halves in _BROKEN.findall(text)]
-        # Browsers and word processors break a line only at a hyphen that is there already.
-        self._breaks_words = known.count("") >= known.count("-") / 2
+        halves = [each for text in broken for each in _BROKEN.findall(text)]
+        known = [self._as_spelt(*each) for each in halves]
+        # Browsers and word processors break a line only at a hyphen that is there already, and in English most
+        # files come from those. Other languages seldom have a hyphen between two small letters.
+        is_shown = "" in known or sum(bool(_ENDING.fullmatch(last)) for _, last in halves) > 2
+        self._breaks_words = (is_shown or "the" not in self._words) and known.count("") >= known.count("-") // 2
 
     def mend(self, text: str) -> str:
         if _BREAK in text:
@@ -72,10 +78,16 @@ class Spelling:
     def _hyphen(self, first: str, last: str) -> str:
         if (known := self._as_spelt(first, last)) is not None:
             return known
-        if not self._breaks_words or len(first) == 1 or first.isupper():
+        if (
+            len(first) == 1
+            or first.isupper()
+            or (first[-1:] == last[0] and first.lower() in ("co", "re", "pre", "anti"))
+        ):
             return "-"
-        if _ENDING.fullmatch(last):
+        if _ENDING.fullmatch(last) and last not in _COMPOUND_LASTS:
             return ""
+        if not self._breaks_words:
+            return "-"
         first = first.lower()
         are_words = min(len(first), len(last)) > 3 and first in self._words and last in self._words
         return "-" if are_words or first in _COMPOUND_FIRSTS or last in _COMPOUND_LASTS else ""

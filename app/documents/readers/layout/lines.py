@@ -133,7 +133,8 @@ def _cells(row: list[Piece]) -> list[Piece]:
         elif abs(piece.order - row[number].order) > 8 and min(len(text), len(last)) > 20:
             cells.append(piece)  # the next column, however narrow the gutter
         elif number in stretched or (
-            gap < max(_CELL_GAP, 1.4 * piece.fixed_pitch) and not _are_two_figures(last, text, gap)
+            gap < max(_CELL_GAP, (1.4 if last[-1:] in ".:" else 1.1) * piece.fixed_pitch)
+            and not _are_two_figures(last, text, gap)
         ):
             merge(cells[-1], piece)
         else:

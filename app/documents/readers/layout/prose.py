@@ -13,13 +13,14 @@ from app.documents.readers.layout.page import Block, Line, Piece, Rule, rules_be
 
 SENTENCE_END = re.compile(r"[.!?:;。！？：؟][\"'”’)）⁽⁾⁰¹²³⁴-⁹]*$")
 UNFINISHED = re.compile(
-    rf"(?:[,&/{SOFT_HYPHEN}]|\w-|\b(?:an?|(?i:of|and|or|to|the|for|from|in|on|by|with|at|as|per|before|under)))$"
+    rf"(?:[,&/{SOFT_HYPHEN}]|\w[-–—]|\b(?:an?|(?i:of|and|or|to|the|for|from|in|on|by|with|at|as|per|before|under)))$"
 )
 ENUMERATOR = re.compile(
     r"\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{1,5}|[IVX]{1,5})[.)]|\d{1,2}(?:\.\d{1,2})+\.?|\[\d{1,3}\]|[⁽⁾⁰¹²³⁴-⁹ᵃ-ᶻ]+|[*†‡]+|[-–−o]"
 )
 _NUMBERED_TITLE = re.compile(r"(?:item|note|section|article|part|chapter) +[\dIVX]+\b", re.IGNORECASE)
 _MOST_STRETCHED_WORDS = 20
+_FIGURES_AT_END = re.compile(r"\d[)%]? [-($€£]{0,2}\d[\d.,]*(?<=\d)[)%]?$")
 _BULLET = re.compile(rf"[{BULLETS}]\s*|[-–−\ufffd] (?![\d$€£])")
 
 
@@ -149,6 +150,8 @@ def _continues(above: Line, line: Line, after_first: bool, edge: float, column: 
     )
     if _BULLET.match(first) or first[0] in "☐☒☑" or (len(line.cells) > 1 and not first[0].islower()):
         return False
+    if _FIGURES_AT_END.search(line.text[-40:]) and (_FIGURES_AT_END.search(above.text[-40:]) or not full):
+        return False  # rows that were typed with single spaces
     if ENUMERATOR.fullmatch(first.partition(" ")[0]) and (ended or not full or _is_item(above, line)):
         return False
     if not ended and (UNFINISHED.search(above.text[-8:]) or (first[0].islower() and len(above.text) > 25)):

@@ -56,7 +56,7 @@ def read_page(source: pdfium.PdfPage, number: int, log: PageLog) -> Page:
 def _why_unreadable(glyphs: Glyphs | None, drawings: Drawings) -> str:
     """Nothing if the text layer holds what the page says."""
     count = len(glyphs or ())
-    if glyphs and (glyphs.text == UNKNOWN).sum() > max(0.2 * count, 10):
+    if glyphs and (glyphs.text == UNKNOWN).sum() > min(max(0.2 * count, 10), 0.6 * count):
         return _UNMAPPED
     if count >= _STAMP_CHARS or (glyphs and glyphs.invisible.sum() > _FEW_CHARS):
         return ""
