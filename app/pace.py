@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from hashlib import sha256
 from typing import Protocol, TypeVar
 
 from pydantic import BaseModel
@@ -146,6 +147,11 @@ class LocalPaces:
         state = self.states.get(name) or self.states.setdefault(name, PaceState())
         state.move_to(time.time())
         return change(state)
+
+
+def pace_name(*parts: str) -> str:
+    """What was learned of one address or account says nothing of another. The parts may be secret."""
+    return sha256(repr(parts).encode()).hexdigest()[:24]
 
 
 @dataclass(frozen=True, order=True)

@@ -118,7 +118,8 @@ class Dialect:
 
     def spare_tokens(self, step: str) -> int:
         """What to allow beyond a reply's expected length, for reasoning and for overruns."""
-        return self._spare.get(step, ROOM_TO_THINK if self.reasons else 0)
+        at_first = max(self._spare.values(), default=ROOM_TO_THINK) if self.reasons else 0
+        return self._spare.get(step, at_first)
 
     def request(self, step: str, prompt: Prompt, output_limit: int) -> Request:
         messages = [{"role": "system", "content": prompt.system}, {"role": "user", "content": prompt.user}]

@@ -4,7 +4,6 @@ import asyncio
 import time
 from contextlib import suppress
 from functools import cache
-from hashlib import sha256
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
@@ -17,7 +16,7 @@ from app.analysts.client.wire import Completion, Request
 from app.domain.errors import ContentRefused, ModelError, ModelUnusable, ResearchError
 from app.domain.usage import ROLES, Price, Role
 from app.domain.waiting import ModelDown, current_run
-from app.pace import LocalPaces, Pace, PaceStore, Turn
+from app.pace import LocalPaces, Pace, PaceStore, Turn, pace_name
 from app.settings.models import ONLY_MODEL, OPENAI_URL, ModelConfig, ModelSettings
 
 if TYPE_CHECKING:
@@ -70,7 +69,8 @@ class Endpoint:
         self.server = server
         self.slots = slots
         self.dialect = Dialect.guess(config)
-        self.pace = Pace(paces, _pace_name(config), self.service)
+        key = config.api_key.get_secret_value() if config.api_key else ""
+        self.pace = Pace(paces, pace_name(config.base_url, key, config.model), self.service)
         server.paces.append(self.pace)
         self.answered_one_sent_at = 0.0  # the latest call that got a reply
         self._default_price = default
@@ -227,11 +227,6 @@ class Models:
         slots = self._slots.setdefault((url, config.variable("concurrency")), asyncio.Semaphore(config.concurrency))
         self._endpoints.append(Endpoint(config, server, slots, self._paces, self._stated_price))
         return self._endpoints[-1]
-
-
-def _pace_name(config: ModelConfig) -> str:
-    key = config.api_key.get_secret_value() if config.api_key else ""
-    return "model:" + sha256(repr((config.base_url, key, config.model)).encode()).hexdigest()[:24]
 
 
 @cache

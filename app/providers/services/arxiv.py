@@ -28,7 +28,7 @@ _MAX_AUTHORS = 10
 class Arxiv:
     def __init__(self, settings: SearchSettings, paces: PaceStore) -> None:
         self._url = f"{settings.arxiv_url}/api/query"
-        self.endpoint = Endpoint(_PROFILE, settings, paces)
+        self.endpoint = Endpoint(_PROFILE, self._url, settings, paces)
 
     async def find(self, query: Query) -> list[Hit]:
         if not keywords(query):

@@ -29,7 +29,7 @@ class DuckDuckGo:
     def __init__(self, settings: SearchSettings, paces: PaceStore) -> None:
         self._url = f"{settings.duckduckgo_url}/html/"
         self._timeout = ceil(settings.search_timeout)
-        self.endpoint = Endpoint(_PROFILE, settings, paces)
+        self.endpoint = Endpoint(_PROFILE, self._url, settings, paces)
 
     async def find(self, query: Query) -> list[Hit]:
         return await self.endpoint.call(lambda: asyncio.to_thread(self._ask, query))

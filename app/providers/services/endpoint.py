@@ -17,7 +17,7 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
 from app.domain.errors import ProviderError
 from app.domain.waiting import ProviderDown, Reason, current_run
 from app.net import retry_after, tls_context
-from app.pace import LONGEST_HOLD_SECONDS, Pace, PaceStore, Turn
+from app.pace import LONGEST_HOLD_SECONDS, Pace, PaceStore, Turn, pace_name
 from app.providers.identity import user_agent
 from app.providers.secrecy import quotable
 from app.settings.search import SearchSettings
@@ -68,13 +68,13 @@ class Endpoint:
     """One service, at a pace that all workers share. `http` honours the proxy variables."""
 
     def __init__(
-        self, profile: Profile, settings: SearchSettings, paces: PaceStore, key: SecretStr | None = None
+        self, profile: Profile, url: str, settings: SearchSettings, paces: PaceStore, key: SecretStr | None = None
     ) -> None:
         self._profile = profile
         self._timeout = settings.search_timeout
         self._keys = [key] if key else []
         self._slots = asyncio.Semaphore(profile.concurrency)
-        self._pace = Pace(paces, f"search:{profile.label}", profile.label, profile.seconds_between_calls)
+        self._pace = Pace(paces, pace_name(profile.label, url), profile.label, profile.seconds_between_calls)
         self._answered_one_sent_at = 0.0
         self._resting: tuple[float, str] = (0, "")  # until when, and why
         self._user_agent = user_agent(settings.contact)

@@ -34,7 +34,7 @@ class _Reply(BaseModel):
 class Searxng:
     def __init__(self, settings: SearchSettings, paces: PaceStore) -> None:
         self._url = f"{(settings.searxng_url or '').removesuffix('/search')}/search"
-        self.endpoint = Endpoint(_PROFILE, settings, paces)
+        self.endpoint = Endpoint(_PROFILE, self._url, settings, paces)
 
     async def find(self, query: Query) -> list[Hit]:
         reply = await self.endpoint.call(lambda: self._ask(query))

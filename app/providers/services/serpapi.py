@@ -35,7 +35,7 @@ class SerpApi:
     def __init__(self, settings: SearchSettings, paces: PaceStore) -> None:
         self._url = f"{settings.serpapi_base_url}/search.json"
         self._key = settings.serpapi_api_key
-        self.endpoint = Endpoint(_PROFILE, settings, paces, self._key)
+        self.endpoint = Endpoint(_PROFILE, self._url, settings, paces, self._key)
 
     async def find(self, query: Query) -> list[Hit]:
         reply = await self.endpoint.call(lambda: self._ask(query))

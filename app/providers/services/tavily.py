@@ -40,7 +40,7 @@ class Tavily:
         from tavily import AsyncTavilyClient  # type: ignore[import-untyped]  # slow to import
 
         key = settings.tavily_api_key
-        self.endpoint = Endpoint(_PROFILE, settings, paces, key)
+        self.endpoint = Endpoint(_PROFILE, settings.tavily_base_url or "", settings, paces, key)
         self.endpoint.http.event_hooks["response"].append(_require_results)
         # The SDK's errors carry neither status nor Retry-After. With our client, the endpoint sees the reply first.
         self._client = AsyncTavilyClient(

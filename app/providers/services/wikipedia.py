@@ -60,7 +60,7 @@ class Wikipedia:
     def __init__(self, settings: SearchSettings, paces: PaceStore) -> None:
         self._url = f"{settings.wikipedia_url}/w/api.php"
         allowed = _IDENTIFIED_CALLS_A_MINUTE if settings.contact else _ANONYMOUS_CALLS_A_MINUTE
-        self.endpoint = Endpoint(replace(_PROFILE, seconds_between_calls=60 / allowed), settings, paces)
+        self.endpoint = Endpoint(replace(_PROFILE, seconds_between_calls=60 / allowed), self._url, settings, paces)
 
     async def find(self, query: Query) -> list[Hit]:
         url = self._url.replace("{language}", detect_language(query.text).partition("-")[0])
