@@ -38,7 +38,9 @@ def _options(
 
 
 def main() -> None:
-    gc.set_threshold(20_000)  # imports and ranking make objects by the million, and hardly a cycle
+    # Imports and ranking make objects by the million, and hardly a cycle, so young collections can be rare.
+    # Full ones must not be rarer for it: until the next, a finished run's cycles keep its pages in memory.
+    gc.set_threshold(20_000, 3, 2)
     try:
         cli(prog_name="deepresearch")
     except ResearchError as error:

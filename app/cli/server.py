@@ -1,5 +1,6 @@
 """Running the ASGI application under uvicorn."""
 
+import gc
 import socket
 from contextlib import AsyncExitStack
 from ipaddress import ip_address
@@ -38,6 +39,7 @@ class _Server(uvicorn.Server):
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await self._opened.enter_async_context(self._app.router.lifespan_context(self._app))
+        gc.freeze()  # what the imports made never dies, so no collection need walk it again
         await super().startup(sockets)
         await _announce(self._app.state.service, *self._address)
 

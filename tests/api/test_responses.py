@@ -4,6 +4,7 @@ import json
 import re
 import time
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import unquote
 
 import httpx2
 import openai
@@ -319,3 +320,13 @@ def test_a_first_attempt_that_its_retry_overtook_joins_it(server):
     retry = key_for(is_retry=True, arrived_at=time.time())
     assert key_for(is_retry=False, arrived_at=time.time() - 60) == retry
     assert key_for(is_retry=False, arrived_at=time.time()) != retry
+
+
+def test_file_search_filters_that_name_files_keep_the_run_to_those(sdk, api):
+    names = ["a.txt", "b [1].txt", "b 1.txt"]
+    files = [("file", (name, f"In {name}, lock_timeout aborts a statement that waits for a lock.")) for name in names]
+    api.post("/collections/ops/documents", files=files)
+    named = {"type": "or", "filters": [{"type": "in", "key": "filename", "value": ["b [1].txt"]}]}
+    response = sdk.responses.create(**ASK, tools=[FILE_SEARCH | {"filters": named}])
+    sources = api.get(f"/threads/{response.thread_id}/report").json()["sources"]
+    assert [unquote(source["url"]).rpartition("/")[2] for source in sources] == ["b [1].txt"]
