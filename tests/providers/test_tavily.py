@@ -7,6 +7,7 @@ import pytest
 from app.domain.errors import ProviderError
 from app.domain.request import ResearchRequest
 from app.domain.sources import Query
+from app.pace import pace_name
 from app.providers.metrics import PROVIDER_ERRORS
 from app.wiring import migrate, open_service
 
@@ -174,7 +175,7 @@ async def test_workers_share_the_wait_that_one_of_them_was_told_of(production, s
     async with open_service(settings, "api") as one, open_service(settings, "api") as other:
         told, untold = [await each.catalog.provider("acme", ResearchRequest(query="?"), meter) for each in (one, other)]
         first = asyncio.create_task(told.search(Query("tides")))
-        while not await one.backend.paces.change("search:Tavily", lambda state: state.refused_at):
+        while not await one.backend.paces.change(pace_name("Tavily", site.url), lambda state: state.refused_at):
             await asyncio.sleep(0.01)
         await asyncio.gather(first, untold.search(Query("waves")))
     refused, *later = site.visits
