@@ -144,10 +144,8 @@ def _edge(stack: list[Line], column: Column) -> float:
 def _continues(above: Line, line: Line, after_first: bool, edge: float, column: Column) -> bool:
     first = line.cells[0].text
     ended = bool(SENTENCE_END.search(above.text[-8:]))
-    full = (
-        is_full(above.right, edge, first, line.size)
-        and above.right - above.left > (5 if first[0].islower() else 10) * above.size
-    )
+    is_long = above.right - above.left > (5 if first[0].islower() or column.wraps else 10) * above.size
+    full = is_long and is_full(above.right, edge, first, line.size)
     if _BULLET.match(first) or first[0] in "☐☒☑" or (len(line.cells) > 1 and not first[0].islower()):
         return False
     if _FIGURES_AT_END.search(line.text[-40:]) and (_FIGURES_AT_END.search(above.text[-40:]) or not full):
@@ -164,7 +162,8 @@ def _continues(above: Line, line: Line, after_first: bool, edge: float, column: 
         _is_aligned(above, line, after_first) and (column.wraps or above.right - above.left > 28 * above.size)
     ):
         return False
-    return full
+    is_mid_sentence = not (ended or after_first or line.bold) and _is_aligned(above, line, after_first)
+    return full or (is_mid_sentence and edge - above.right < 0.3 * (edge - above.left))
 
 
 def _is_item(above: Line, line: Line) -> bool:
