@@ -1,5 +1,6 @@
 """Serves the page, under a policy that lets it run its own scripts and reach its own server, and nothing else."""
 
+from hashlib import sha256
 from pathlib import Path
 
 from fastapi import FastAPI, Response
@@ -23,14 +24,20 @@ _HEADERS = {
 
 
 def mount_page(app: FastAPI) -> None:
-    files = {path.name: path for path in (*_STATIC.glob("*"), _REPORT_STYLE) if path.suffix in _MEDIA_TYPES}
+    files = {path.name: path for path in sorted([*_STATIC.glob("*"), _REPORT_STYLE]) if path.suffix in _MEDIA_TYPES}
+    contents = {name: path.read_bytes() for name, path in files.items()}
+    # Each view is a new load of the page. Under an address that changes with them, a browser can keep its files.
+    current = sha256(b"".join(contents.values())).hexdigest()[:12]
+    index = contents["index.html"].replace(b'"static/', f'"static/{current}/'.encode())
 
+    @app.api_route("/static/{version}/{name}", methods=["GET", "HEAD"], include_in_schema=False)
     @app.api_route("/static/{name}", methods=["GET", "HEAD"], include_in_schema=False)
-    def static_file(name: str) -> Response:
+    async def static_file(name: str, version: str = "") -> Response:
         if name not in files:
             raise NotFound("The page has no such file")
-        return Response(files[name].read_bytes(), media_type=_MEDIA_TYPES[files[name].suffix], headers=_HEADERS)
+        headers = _HEADERS | {"Cache-Control": "max-age=31536000, immutable"} if version == current else _HEADERS
+        return Response(contents[name], media_type=_MEDIA_TYPES[files[name].suffix], headers=headers)
 
     @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
-    def page() -> Response:
-        return static_file("index.html")
+    async def page() -> Response:
+        return Response(index, media_type="text/html", headers=_HEADERS)

@@ -32,6 +32,13 @@ def test_the_page_is_served_under_a_strict_policy_and_only_its_own_files(server)
     assert httpx.get(f"{server.url}/static/page.py").status_code == 404
 
 
+def test_a_browser_may_keep_only_the_files_of_this_version(api):
+    page = api.get("/")
+    script = api.get(re.search(r'src="(.*?main.js)"', page.text)[1])
+    answers = (page, script, api.get("/static/older/main.js"))
+    assert ["immutable" in each.headers["cache-control"] for each in answers] == [False, True, False]
+
+
 def test_options_outlive_a_reload_and_a_refusal_is_told_plainly_beside_its_field(page, api):
     page.goto("/")
     page.get_by_label("Question").fill("  ")
