@@ -162,6 +162,8 @@ def test_struck_out_text_is_left_out_with_a_warning():
     content = typeset("A class costs #strike[35] 42 pounds, #underline[paid ahead].")
     assert content.text == "A class costs 42 pounds, paid ahead."
     assert [each.message for each in content.warnings] == ["a.pdf: page 1: struck-out text was left out"]
+    assert typeset("It costs #strike[35]42 pounds.").text == "It costs 42 pounds."
+    assert read([text(60, 100, "$2.6"), rule(65, 74, 97)]).text == "$2.6"
     marked = Sheet([text(60, 100, "35"), text(75, 100, "42 pounds")], [annotation("StrikeOut", 60, 92, 71, 102, "")])
     assert read(marked).text == "42 pounds"
     assert read([text(200, 100, "A label on a chart"), rule(60, 500, 97)]).text == "A label on a chart"

@@ -6,6 +6,7 @@ import shutil
 import pytest
 from PIL import Image
 
+from app.documents.deadline import hurried
 from app.documents.files import read_file
 from app.documents.readers import ocr
 from app.domain.errors import TooLarge, UnreadableFile
@@ -78,6 +79,14 @@ def test_scanned_pages_are_read_and_marked_up_to_the_limit(scan, monkeypatch):
     assert [message.split(": ")[1] for message in messages(content)] == ["page 2", "page 3"]
     assert "read by OCR" in messages(content)[0]
     assert "limited" in messages(content)[1]
+
+
+@needs_tesseract
+def test_a_reader_out_of_time_gives_the_typed_pages_and_names_the_rest(scan):
+    with hurried(0):
+        content = read_file("a.pdf", pdf(TYPED, Sheet([], picture=scan)))
+    assert content.text == "The signed lease follows."
+    assert messages(content) == ["a.pdf: page 2: not read: it is scanned, and the time for OCR ran out"]
 
 
 @needs_tesseract

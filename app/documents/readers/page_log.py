@@ -7,6 +7,7 @@ from itertools import groupby
 from PIL.Image import Image
 
 from app.documents.content import left_out
+from app.documents.deadline import is_late
 from app.documents.readers import ocr
 from app.documents.readers.layout import OCR_MARK
 from app.documents.readers.layout.page import Page
@@ -30,6 +31,8 @@ class PageLog:
             raise ocr.OcrFailed(ocr.MISSING)
         if self._tried == ocr.MAX_OCR_PAGES:
             raise ocr.OcrFailed(f"OCR is limited to {ocr.MAX_OCR_PAGES} pages of a file")
+        if is_late():
+            raise ocr.OcrFailed("the time for OCR ran out")
         self._tried += 1
         return ocr.recognise(picture())
 

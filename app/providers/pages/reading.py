@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from w3lib.encoding import html_to_unicode
 
 from app.documents.apart import is_slight, read_apart
+from app.documents.deadline import hurried
 from app.documents.files import is_text, read_file
 from app.domain.errors import FetchError
 from app.domain.sources import MAX_SOURCE_CHARS, Page
@@ -64,7 +65,8 @@ def _page(url: str, name: PurePosixPath, content_type: str, body: bytes) -> Page
         body = (
             html_to_unicode(content_type, body, url=url)[1].encode("utf-8-sig") if is_text(name.name) and body else body
         )
-        content = read_file(name.name, body)
+        with hurried(READING_SECONDS / 2):
+            content = read_file(name.name, body)
         page = Page(
             url=url,
             title=content.title or name.stem,

@@ -154,7 +154,7 @@ def _title(sheets: list[_Sheet]) -> str:
     """A page of many short lines is a form, whose largest words name an office or the form, not this document."""
     blocks = sheets[0].blocks if sheets else []
     lines = sum(len(block.text) < 200 for block in blocks if block.kind != "item")
-    if not blocks or lines > _MOST_TITLE_PAGE_LINES:
+    if not blocks or sheets[0].ocr or lines > _MOST_TITLE_PAGE_LINES:
         return ""
     largest, *rest = sorted(blocks, key=lambda block: -block.size)
     dominates = all(largest.size > 1.1 * block.size for block in rest)

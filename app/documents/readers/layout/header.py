@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from app.documents.readers.layout.figures import has_amount, is_year
+from app.documents.readers.layout.figures import has_amount, is_figure, is_year
 from app.documents.readers.layout.grid import Columns
 from app.documents.readers.layout.hyphens import unwrapped
 from app.documents.readers.layout.page import Line, Piece, Rule, rules_between
@@ -16,11 +16,14 @@ def header_depth(lines: Sequence[Line]) -> int:
     if not first:
         return 0
     margin = min([line.left for line in lines])
-    values = lines[first].cells[min(1, len(lines[first].cells) - 1)].left
+    cells = lines[first].cells
+    values = cells[
+        0 if is_figure(cells[0].text) and cells[0].left > margin + 4 * cells[0].size else min(1, len(cells) - 1)
+    ].left
     depth, has_label = 0, False
     for number, line in enumerate(lines[:first]):
         is_labelled = line.left < min(margin + 4 * line.size, values - line.size)
-        if is_labelled and len(line.cells) == 1:
+        if len(line.cells) == 1 and (is_labelled or (depth and line.right < values - 6 * line.size)):
             continue
         is_in_first_row = number and lines[first].cells[0].order < line.cells[0].order < lines[first].cells[-1].order
         if is_in_first_row or (is_labelled and has_label and not _goes_on_heading(line, lines[number - 1])):

@@ -147,7 +147,7 @@ def _start(lines: Sequence[Line], first: int, taken: int, rows: list[Line], colu
         heads_values = line.left > values - 3 * line.size and line.left > margin + 4 * line.size
         is_title = (column.centres(line) and (step > 1.6 or len(line.text) > 30)) or line.size > 1.3 * rows[0].size
         opens_row = line.right < values and (step < 0.8 or (step < 1.5 and below.text[0].islower()))
-        if not (opens_row or (heads_values and step < 2.6 and not is_title)):
+        if not (opens_row or (heads_values and step < (3.4 if has_amount(below) else 2.6) and not is_title)):
             break
         start -= 1
     return start

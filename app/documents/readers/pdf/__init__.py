@@ -25,7 +25,7 @@ MAX_PAGES = 10_000
 _PDFIUM = Lock()
 _MOST_BOOKMARKS = 20_000
 _PLACEHOLDER_TITLE = re.compile(
-    r"untitled|unknown|^microsoft \w+ - |\.\w{3,4}$|^\(.*\)$|^about:|://|^\S*_\S*$"
+    r"untitled|unknown|^microsoft \w+ - |\.\w{3,4}$|^\(.*\)$|^about:|://|_"
     r"|^(?:document|slide|presentation|book|layout|title|print|scan|powerpoint presentation)\W*\d*$",
     re.IGNORECASE,
 )

@@ -15,7 +15,7 @@ from app.documents.readers.page_log import READ_BY_OCR, PageLog
 from app.documents.readers.pdf.annotations import annotations_of
 from app.documents.readers.pdf.drawings import Drawings, drawings_of, rules_of, turned
 from app.documents.readers.pdf.glyphs import SLANTED, Glyphs, glyphs_of
-from app.documents.readers.pdf.pieces import drawn_signs, hidden, lie_on, pieces_of, struck_out
+from app.documents.readers.pdf.pieces import closed_over, drawn_signs, hidden, lie_on, pieces_of, struck_out
 from app.documents.readers.pdf.spelling import UNKNOWN, has_formulas, spelt
 
 MAX_PAGE_CHARS = 200_000
@@ -116,7 +116,7 @@ def _typed(source: pdfium.PdfPage, glyphs: Glyphs | None, drawings: Drawings, no
         level = glyphs.without(glyphs.quarter != quarter)
         if (struck := struck_out(level, [*rules, *added.strokes])).any():
             note("struck-out text was left out")
-        page.pieces = pieces_of(level.without(struck)) if not struck.all() else []
+        page.pieces = pieces_of(closed_over(level, struck)) if not struck.all() else []
         page.ocr = bool(level.invisible.mean() > 0.5)
     if glyphs:
         others = [other for other in np.flatnonzero(directions) if other != quarter]

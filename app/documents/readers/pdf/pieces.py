@@ -9,11 +9,12 @@ import numpy as np
 from app.documents.readers.layout.page import Piece, Rule
 from app.documents.readers.pdf.drawings import Drawings, turned
 from app.documents.readers.pdf.glyphs import SLANTED, Glyphs
-from app.documents.readers.pdf.native import Flags, Floats
+from app.documents.readers.pdf.native import Flags, Floats, Indexes
 
 _CURRENCIES = [ord(sign) for sign in "$€£¥"]
 _MOST_BOXES = 2_000
 _MOST_SIGNS = 200
+_CUT_FIGURE = re.compile(r"\d[.,]\|\d|\d\|[.,]\d")
 _SPACED_OUT = re.compile(r" ?[A-ZÀ-Þ](?: [A-Za-zÀ-ÿ]){2,}")
 
 
@@ -126,8 +127,29 @@ def struck_out(glyphs: Glyphs, rules: Sequence[Rule]) -> Flags:
             continue
         middles = (glyphs.box[level, 0] + glyphs.box[level, 2]) / 2
         crossed = level[(rule.left < middles) & (middles < rule.right)]
-        if len(crossed):
-            left, right, size = glyphs.box[crossed, 0], glyphs.box[crossed, 2], glyphs.size[crossed[0]]
-            overhang = max(left.min() - rule.left, rule.right - right.max())
-            struck[crossed] |= overhang < 0.7 * size and (right - left).sum() > 0.5 * (rule.right - rule.left)
+        struck[crossed] |= len(crossed) > 0 and _strikes(rule, glyphs, crossed)
     return struck
+
+
+def _strikes(rule: Rule, glyphs: Glyphs, crossed: Indexes) -> bool:
+    """A chart's tick may cross a label, but nobody strikes out a figure as far as its decimal point."""
+    first, last = crossed.min(), crossed.max()
+    left, right, size = glyphs.box[crossed, 0], glyphs.box[crossed, 2], glyphs.size[first]
+    for cut in (first, last + 1):
+        around = range(max(cut - 2, 0), min(cut + 2, len(glyphs)))
+        if _CUT_FIGURE.search(
+            "".join("|" * int(at == cut) + " " * int(glyphs.spaced[at]) + glyphs.text[at] for at in around)
+        ):
+            return False
+    overhang = max(left.min() - rule.left, rule.right - right.max())
+    return bool(overhang < 0.7 * size and (right - left).sum() > 0.5 * (rule.right - rule.left))
+
+
+def closed_over(glyphs: Glyphs, struck: Flags) -> Glyphs:
+    """Without the struck glyphs. What directly follows them takes their room, or the gap would part two cells."""
+    starts, ends = (np.flatnonzero(np.diff(struck, prepend=False, append=False))[side::2] for side in (0, 1))
+    for start, end in zip(starts.tolist(), ends.tolist(), strict=True):
+        is_level = end < len(glyphs) and abs(glyphs.baseline[end] - glyphs.baseline[start]) < 1
+        if is_level and abs(glyphs.box[end, 0] - glyphs.box[end - 1, 2]) < 0.7 * glyphs.size[end]:
+            glyphs.box[end, 0] = glyphs.box[start, 0]
+    return glyphs.without(struck)
