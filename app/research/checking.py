@@ -48,7 +48,9 @@ class Figures:
         self._texts = {excerpt.id: excerpt.in_context for excerpt in evidence}
         self._request = assignment.query
         self._results: list[str] = []
-        self._established = [str(assignment.today)]
+        # The header of one of the report's own tables may give the unit of its cells.
+        headers = dict.fromkeys(" ".join(place.block.columns) for place in places)
+        self._established = [str(assignment.today), *headers]
         self.faults: dict[str, str] = {}
         doubtful = list(_parts(places))
         for _ in range(MOST_PASSES):
