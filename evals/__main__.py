@@ -14,6 +14,7 @@ COMMANDS = {
     "reports": "A file of requests, as the JSON Lines that DeepResearch Bench scores",
     "local-model": "One run against a small real model on llama.cpp",
     "index": "Time and memory to index and search a folder",
+    "reading": "Time and memory to index a folder or a large workbook, on all cores",
     "rows": "Numeric rows of PDFs kept whole, as against pdftotext",
     "benchmark": "Time, tokens, CPU and memory of one standard run",
     "scale": "Many runs, streams, pages and threads",

@@ -108,7 +108,7 @@ async def _try_search(provider: Provider) -> str:
 def _check_folder(folder: Path) -> Finding:
     found = scan(folder)
     if found.problems:
-        return Finding("warn", f"In {folder}, {found.problems[0]}")
+        return Finding("warn", f"In {folder}, {min(found.problems.values())}")
     if not found.files:
         return Finding("warn", f"{folder} holds no document. Add some, or change RESEARCH_DOCS_DIR.")
     return Finding("ok", f"{counted(len(found.files), 'document')} in {folder}")

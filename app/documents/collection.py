@@ -5,6 +5,8 @@ from dataclasses import replace
 
 from app.documents.indexing import INDEX_VERSION, indexed
 from app.documents.search import DocumentSearch
+from app.documents.troubles import summarised
+from app.domain.sources import Query, Results
 from app.store.documents import DocumentStore
 
 UPLOAD_STAMP = str(INDEX_VERSION)
@@ -14,6 +16,10 @@ class Collection(DocumentSearch):
     def __init__(self, store: DocumentStore, name: str) -> None:
         super().__init__(store, name, f"docs://collections/{name}")
         self._refreshing = asyncio.Lock()
+
+    async def search(self, query: Query) -> Results:
+        results = await super().search(query)
+        return replace(results, warnings=summarised(await self._store.warnings(), query.documents))
 
     async def keep_current(self) -> None:
         """What another version indexed may hold other terms than a query now has."""

@@ -6,14 +6,18 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from sqlalchemy.ext.asyncio import AsyncEngine
 
-from app.documents.files import MAX_FILE_BYTES, check_size
+from app.cpu import CORES
+from app.documents.apart import read_apart
+from app.documents.files import MAX_FOLDER_FILE_BYTES, check_size, is_text, suffix_of, why_unsupported
 from app.documents.indexing import digest_of, index_file
-from app.documents.scan import File, Scan, scan
+from app.documents.scan import File, Scan, is_read_alike, scan
 from app.documents.search import DocumentSearch
+from app.documents.troubles import UNSUPPORTED, Troubles, summarised
 from app.domain.errors import TooLarge, UnreadableFile
 from app.domain.notice import Notice
 from app.domain.sources import Query, Results
@@ -25,7 +29,8 @@ Progress = Callable[[int, int], None]  # files done, of those that changed
 
 BATCH_FILES = 200
 BATCH_BYTES = 3 * 2**20
-MAX_WARNINGS = 20
+# So little plain text is read sooner than a process starts.
+SLIGHT_CHANGE_BYTES = 2**20
 # A search looks at the folder again once this many times the cost of the last look has passed.
 RESCAN_FACTOR = 20
 
@@ -37,10 +42,11 @@ class Folder(DocumentSearch):
         self._refreshing = asyncio.Lock()
         self._indexed: Scan | None = None
         self._fresh_until = 0.0
-        self._warnings: list[Notice] = []
+        self._troubles: Troubles = {}
+        self._readers = asyncio.Semaphore(CORES)
 
     async def search(self, query: Query) -> Results:
-        return replace(await super().search(query), warnings=self._warnings)
+        return replace(await super().search(query), warnings=self._warnings(query.documents))
 
     async def names(self) -> list[str]:
         """From the folder itself, so that a request can be checked without waiting for the index."""
@@ -54,14 +60,20 @@ class Folder(DocumentSearch):
     async def refresh(self, progress: Progress | None = None) -> list[Notice]:
         async with self._refreshing:
             await self._refresh(progress)
-        return self._warnings
+        return self._warnings(())
+
+    def _warnings(self, documents: Sequence[str]) -> list[Notice]:
+        warnings = summarised(self._troubles, documents)
+        if self._indexed and not self._indexed.files:
+            warnings.insert(0, Notice(code="no_documents", message="The folder holds no file of a type that is read"))
+        return warnings
 
     async def _refresh(self, progress: Progress | None) -> None:
         found, cost = await asyncio.to_thread(self._timed_scan)
         if found != self._indexed:
             self._indexed = None
             stored = await self._update(found.files, progress)
-            self._warnings = _warnings(found, stored)
+            self._troubles = await self._store.warnings() | _unread(found, stored)
             self._indexed = found
         self._fresh_until = time.monotonic() + cost * RESCAN_FACTOR
 
@@ -75,26 +87,53 @@ class Folder(DocumentSearch):
         for start in range(0, len(gone), BATCH_FILES):
             await self._store.remove(gone[start : start + BATCH_FILES])
         changed = _changed(sorted(files.values()), stored)
-        batches = list(_batches(changed))
-        # Processes that refresh at once take the batches in different orders, and so share the work.
-        random.shuffle(batches)
-        done = 0
-        for batch in batches:
-            if progress:
-                progress(done, len(changed))
-            await self._index(batch)
-            done += len(batch)
-        if progress and changed:
-            progress(done, done)
+        if changed:
+            await self._index_all(changed, progress or (lambda done, total: None))
         return await self._store.versions() if changed or gone else stored
 
-    async def _index(self, batch: Sequence[File]) -> None:
+    async def _index_all(self, files: Sequence[File], progress: Progress) -> None:
+        batches = list(_batches(files))
+        # Processes that refresh at once take the batches in different orders, and so share the work.
+        random.shuffle(batches)
+        is_slight = sum(file.size for file in files if is_text(file.name)) <= SLIGHT_CHANGE_BYTES
+        done = 0
+
+        async def work() -> None:
+            nonlocal done
+            while batches:
+                await self._index(batch := batches.pop(), is_slight=is_slight)
+                done += len(batch)
+                progress(done, len(files))
+
+        progress(0, len(files))
+        # One more than there are readers, so that they are busy while a batch is stored.
+        workers = [asyncio.create_task(work()) for _ in range(CORES + 1)]
+        try:
+            await asyncio.gather(*workers)
+        finally:
+            for worker in workers:
+                worker.cancel()
+            await asyncio.wait(workers)
+
+    async def _index(self, batch: Sequence[File], *, is_slight: bool) -> None:
         stored = await self._store.versions([file.name for file in batch])
-        read = await asyncio.to_thread(lambda: {f.name: _read(f, stored.get(f.name)) for f in _changed(batch, stored)})
+        read = {each.name: await self._read(each, stored.get(each.name), is_slight) for each in _changed(batch, stored)}
         if entries := [entry for entry in read.values() if isinstance(entry, Entry)]:
             await self._store.put(entries, datetime.now(UTC))
         if touched := {name: version for name, version in read.items() if isinstance(version, Version)}:
             await self._store.restamp(touched)
+
+    async def _read(self, file: File, stored: Version | None, is_slight: bool) -> Entry | Version:
+        try:
+            check_size(file.name, file.size, MAX_FOLDER_FILE_BYTES)
+            async with self._readers:
+                read = partial(_entry, file, stored)
+                return await read_apart(file.name, file.size, read, in_thread=is_slight and is_text(file.name))
+        except (UnreadableFile, TooLarge) as error:
+            return Entry(file.name, file.size, "", file.stamp, problem=error.message)
+        except OSError as error:
+            # No stamp: the cause may pass while the file stays as it is.
+            return Entry(file.name, file.size, "", problem=f"{file.name} cannot be read: {error.strerror}")
 
 
 def _changed(files: Sequence[File], stored: Mapping[str, Version]) -> list[File]:
@@ -102,9 +141,13 @@ def _changed(files: Sequence[File], stored: Mapping[str, Version]) -> list[File]
 
 
 def _batches(files: Sequence[File]) -> Iterator[list[File]]:
+    """What is stored at once. A file that is not plain text may be slow however small it is, so it goes alone."""
     batch: list[File] = []
     size = 0
     for file in files:
+        if not is_text(file.name):
+            yield [file]
+            continue
         if batch and (len(batch) == BATCH_FILES or size + file.size > BATCH_BYTES):
             yield batch
             batch, size = [], 0
@@ -114,29 +157,17 @@ def _batches(files: Sequence[File]) -> Iterator[list[File]]:
         yield batch
 
 
-def _read(file: File, stored: Version | None) -> Entry | Version:
+def _entry(file: File, stored: Version | None) -> Entry | Version:
     """A new entry or, where the bytes are those already stored, only a new stamp."""
-    try:
-        check_size(file.name, file.size, MAX_FILE_BYTES)
-        data = Path(file.path).read_bytes()
-        if stored and stored.digest == digest_of(data):
-            return replace(stored, stamp=file.stamp)
-        return index_file(file.name, data, file.stamp)
-    except (UnreadableFile, TooLarge) as error:
-        return Entry(file.name, file.size, "", file.stamp, problem=error.message)
-    except OSError as error:
-        # No stamp: the cause may pass while the file stays as it is.
-        return Entry(file.name, file.size, "", problem=f"{file.name} cannot be read: {error.strerror}")
+    data = Path(file.path).read_bytes()
+    if stored and is_read_alike(stored.stamp, file.stamp) and stored.digest == digest_of(data):
+        return replace(stored, stamp=file.stamp)
+    return index_file(file.name, data, file.stamp, MAX_FOLDER_FILE_BYTES)
 
 
-def _warnings(found: Scan, stored: Mapping[str, Version]) -> list[Notice]:
-    if not found.files and not found.problems:
-        return [
-            Notice(
-                code="no_documents", message="The folder holds no PDF, Word, HTML, Markdown, text, CSV or Excel file"
-            )
-        ]
-    problems = sorted([*found.problems, *(version.problem for version in stored.values() if version.problem)])
-    if len(problems) > MAX_WARNINGS + 1:
-        problems[MAX_WARNINGS:] = [f"{len(problems) - MAX_WARNINGS:,} more files cannot be read"]
-    return [Notice(code=UnreadableFile.code, message=problem) for problem in problems]
+def _unread(found: Scan, stored: Mapping[str, Version]) -> dict[str, list[Notice]]:
+    problems = found.problems | {name: version.problem for name, version in stored.items() if version.problem}
+    unread = {name: [Notice(code=UnreadableFile.code, message=problem)] for name, problem in problems.items()}
+    for name in found.unsupported:
+        unread[name] = [Notice(code=UNSUPPORTED, message=f"{name} cannot be read: {why_unsupported(suffix_of(name))}")]
+    return unread

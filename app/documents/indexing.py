@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from app.documents.files import read_file
+from app.documents.files import MAX_FILE_BYTES, read_file
 from app.store.document_search import Word
 from app.store.document_tables import PACKED_AS, TIMES_LIMIT, Entry, Posting
 from app.text.cards import dated, name_words, titled
@@ -18,7 +18,7 @@ from app.text.outline import Outline
 from app.text.scoring import Concordance
 from app.text.terms import terms
 
-# Raise it when the readers, the cards, the units or `terms` change what they give. Folders are then read again, and
+# Raise it when the cards, the units or `terms` change what they give. Folders are then read again, and
 # uploads, whose files are not kept, are indexed again from their stored text.
 INDEX_VERSION = 4
 
@@ -33,9 +33,9 @@ def digest_of(data: bytes) -> str:
     return f"{INDEX_VERSION}:{hashlib.sha256(data).hexdigest()}"
 
 
-def index_file(name: str, data: bytes, stamp: str) -> Entry:
+def index_file(name: str, data: bytes, stamp: str, max_bytes: int = MAX_FILE_BYTES) -> Entry:
     """Raises UnreadableFile or TooLarge."""
-    content = read_file(name, data)
+    content = read_file(name, data, max_bytes)
     entry = Entry(
         name,
         len(data),
@@ -46,6 +46,7 @@ def index_file(name: str, data: bytes, stamp: str) -> Entry:
         published_at=content.published_at,
         text=content.text,
         page_starts=content.page_starts,
+        warnings=content.warnings,
     )
     return indexed(entry)
 

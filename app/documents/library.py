@@ -4,15 +4,19 @@ import asyncio
 import re
 import unicodedata
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path, PureWindowsPath
 
 from pydantic import BaseModel
 from sqlalchemy.ext.asyncio import AsyncEngine
 
+from app.cpu import CORES
+from app.documents.apart import is_slight, read_apart
 from app.documents.collection import UPLOAD_STAMP, Collection
 from app.documents.content import one_line
+from app.documents.files import MAX_FILE_BYTES, check_size
 from app.documents.folder import Folder, Progress
 from app.documents.indexing import index_file
 from app.domain.errors import InvalidInput, NotFound
@@ -24,6 +28,7 @@ from app.store.document_file import open_document_file
 from app.store.documents import DocumentStore, collection_names
 
 MAX_NAME_CHARS = 255
+MAX_PATH_CHARS = 1_000
 
 _COLLECTION_NAME = re.compile(r"\w[\w.-]{0,63}")
 
@@ -37,12 +42,14 @@ class Document(BaseModel):
     url: str
     size: int
     uploaded_at: datetime
+    warnings: list[Notice]
 
 
 class Library:
     def __init__(self, engine: AsyncEngine, docs_dir: Path | None) -> None:
         self._engine = engine
         self._folder = Folder(engine, docs_dir) if docs_dir else None
+        self._readers = asyncio.Semaphore(CORES)
 
     def folder(self) -> Folder | None:
         return self._folder
@@ -60,23 +67,37 @@ class Library:
     async def upload(self, tenant: str, collection: str, name: str, data: bytes) -> Document:
         """Creates the collection if it is new, and replaces a document of the same name."""
         check_collection_name(collection)
-        entry = await asyncio.to_thread(index_file, _file_name(name), data, UPLOAD_STAMP)
+        path = upload_path(name)
+        check_size(path, len(data), MAX_FILE_BYTES)
+        is_quick = is_slight(path, len(data))
+        async with nullcontext() if is_quick else self._readers:
+            entry = await read_apart(path, len(data), partial(index_file, path, data, UPLOAD_STAMP), in_thread=is_quick)
         store, now = DocumentStore(self._engine, tenant, collection), datetime.now(UTC)
         await store.put([entry], now)
         url = self.collection(tenant, collection).url_of(entry.name)
         return Document(
-            id=store.id_of(entry.name), name=entry.name, title=entry.title, url=url, size=entry.size, uploaded_at=now
+            id=store.id_of(entry.name),
+            name=entry.name,
+            title=entry.title,
+            url=url,
+            size=entry.size,
+            uploaded_at=now,
+            warnings=entry.warnings,
         )
 
     async def documents(self, tenant: str, collection: str) -> list[Document]:
         store = await self._existing(tenant, collection)
         url_of = self.collection(tenant, collection).url_of
-        return [Document(**vars(stored), url=url_of(stored.name)) for stored in await store.listing()]
+        listing, warnings = await store.listing(), await store.warnings()
+        return [Document(**vars(each), url=url_of(each.name), warnings=warnings.get(each.name, [])) for each in listing]
 
     async def remove(self, tenant: str, collection: str, document_id: str) -> None:
         store = await self._existing(tenant, collection)
         if not await store.remove([storable(document_id)]):
             raise NotFound(f"The collection {collection!r} has no document {document_id!r}")
+
+    async def drop(self, tenant: str, collection: str) -> None:
+        await (await self._existing(tenant, collection)).drop()
 
     async def _existing(self, tenant: str, collection: str) -> DocumentStore:
         store = DocumentStore(self._engine, tenant, collection)
@@ -105,9 +126,17 @@ def check_collection_name(name: str) -> None:
         raise InvalidInput(f"{name!r} names a built-in provider; give the collection another name")
 
 
-def _file_name(given: str) -> str:
-    """Without the folders that some clients send, in either system's spelling."""
-    name = one_line(unicodedata.normalize("NFC", storable(PureWindowsPath(given).name)))
-    if not 0 < len(name) <= MAX_NAME_CHARS:
-        raise InvalidInput(f"A file needs a name of at most {MAX_NAME_CHARS} characters, such as report.pdf")
+def upload_path(given: str) -> str:
+    """In either system's spelling. A path that is absolute or climbs says where the sender keeps it, and is dropped."""
+    path = PureWindowsPath(unicodedata.normalize("NFC", storable(given)))
+    parts = [part for written in path.parts if (part := one_line(written))]
+    # `.part-2/` is how the addresses of a long file's parts began.
+    if path.anchor or any(part == ".." or part.startswith(".part-") for part in parts):
+        parts = [one_line(path.name)]
+    name = "/".join(parts)
+    if not name or len(parts[-1]) > MAX_NAME_CHARS or len(name) > MAX_PATH_CHARS:
+        raise InvalidInput(
+            f"A file needs a name of at most {MAX_NAME_CHARS} characters, or {MAX_PATH_CHARS:,} with its folders, "
+            "such as q1/report.pdf"
+        )
     return name

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Literal, NamedTuple
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from app.domain.notice import Notice
 from app.domain.strings import Text
@@ -45,6 +45,7 @@ class Page(BaseModel):
     page_starts: list[int] = []  # for a PDF, where each of its pages starts in `text`
     first_page: int = 1
     is_snippet: bool = False  # the page could not be read, and this is what the search service showed of it
+    warnings: list[Notice] = Field(default=[], exclude=True)  # of the parts of a fetched file that were not read
 
     def page_at(self, offset: int) -> int | None:
         return self.first_page + max(bisect_right(self.page_starts, offset) - 1, 0) if self.page_starts else None

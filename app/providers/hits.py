@@ -51,8 +51,8 @@ class ServiceProvider:
     async def search(self, query: Query) -> Results:
         with PROVIDER_ERRORS.labels(self.name).count_exceptions(ProviderError):
             hits = await self.service.find(query)
-        pages = await asyncio.gather(*map(self._read, _worth_reading(hits, query)))
-        return Results([page for page in pages if page])
+        pages = [page for page in await asyncio.gather(*map(self._read, _worth_reading(hits, query))) if page]
+        return Results(pages, [warning for page in pages for warning in page.warnings])
 
     async def _read(self, hit: Hit) -> Page | None:
         key = (hit.url, hit.text)

@@ -76,11 +76,14 @@ def _share(total: int, place: int, among: int) -> int:
 async def _read_given_pages(state: State, services: Services) -> list[str]:
     async def fetch(number: int, url: str) -> Page | None:
         try:
-            return await in_time(services, "research", lambda: services.tools.fetcher.fetch(url))
+            page = await in_time(services, "research", lambda: services.tools.fetcher.fetch(url))
         except (FetchError, BudgetSpent) as error:
             await warn(services, f"url:{state.wave}:{number}", error.code, error.message)
             state.unreadable.append(error.message)
             return None
+        for place, warning in enumerate(page.warnings):
+            await warn(services, f"url:{state.wave}:{number}:{place}", warning.code, warning.message)
+        return page
 
     state.unreadable = []
     urls = dict.fromkeys(services.job.request.urls)

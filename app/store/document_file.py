@@ -12,7 +12,7 @@ from app.domain.errors import SettingsError, Unavailable
 from app.store.database import SQLITE_WAIT_SECONDS, CannotWrite, Database
 from app.store.document_tables import metadata
 
-_VERSION = 2
+_VERSION = 3
 _RETIRED_TABLES = ("document_vocabulary", "document_terms", "document_sections")
 
 
@@ -42,6 +42,8 @@ async def _create_tables(database: Database) -> None:
             return
     async with database.write() as connection:
         await connection.run_sync(metadata.create_all)
+        if "warnings" not in (await connection.exec_driver_sql("SELECT * FROM documents LIMIT 0")).keys():  # noqa: SIM118
+            await connection.exec_driver_sql("ALTER TABLE documents ADD COLUMN warnings JSON")
         for table in _RETIRED_TABLES:
             await connection.exec_driver_sql(f"DROP TABLE IF EXISTS {table}")
         await connection.exec_driver_sql(f"PRAGMA user_version = {_VERSION}")

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import JSON, BigInteger, Column, Date, ForeignKey, Integer, LargeBinary, MetaData, Table, Text
 
+from app.domain.notice import Notice
 from app.store.columns import Moment
 
 # A posting's passages are an `array` of this type. Each item is `number * TIMES_LIMIT + times`.
@@ -39,6 +40,7 @@ documents = Table(
     Column("indexed_at", Moment, nullable=False),
     Column("sections", Integer, nullable=False),  # its passages
     Column("length", BigInteger, nullable=False),
+    Column("warnings", JSON(none_as_null=True)),
 )
 
 # A text is one part. Only one that was stored before documents were kept whole has several.
@@ -90,5 +92,6 @@ class Entry:
     published_at: date | None = None
     text: str = ""
     page_starts: list[int] = field(default_factory=list)
+    warnings: list[Notice] = field(default_factory=list)
     passages: int = 0
     postings: list[Posting] = field(default_factory=list)

@@ -12,6 +12,7 @@ from typing import Any
 from sqlalchemy import bindparam, delete, func, insert, select, text, update
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
+from app.domain.notice import Notice
 from app.store.database import outages
 from app.store.document_search import Word, ranked, statistics
 from app.store.document_tables import Entry, collections, documents, parts, postings
@@ -78,6 +79,12 @@ class DocumentStore:
             rows = await connection.execute(select(*documents.c["name", "stamp", "digest", "problem"]).where(chosen))
         return {name: Version(*version) for name, *version in rows}
 
+    async def warnings(self) -> dict[str, list[Notice]]:
+        """By name, for the documents that have any."""
+        warned = select(*documents.c["name", "warnings"]).where(self._ours, documents.c.warnings.is_not(None))
+        async with self._read() as connection:
+            return {name: [Notice(**each) for each in stored] for name, stored in await connection.execute(warned)}
+
     async def names_not_stamped(self, stamp: str) -> list[str]:
         names = select(documents.c.name).where(self._ours, documents.c.stamp != stamp)
         async with self._read() as connection:
@@ -126,11 +133,12 @@ class DocumentStore:
             await self._put(connection, entries, now)
 
     async def put_again(self, entry: Entry) -> None:
-        """Keeps the document's time, and does nothing if it was replaced or removed since `entry` was read."""
+        """Keeps the document's time and warnings, and does nothing if it was replaced or removed since `entry` was read."""
         same = (documents.c.id == self.id_of(entry.name)) & (documents.c.digest == entry.digest)
         async with self._write() as connection:
-            if indexed_at := await connection.scalar(select(documents.c.indexed_at).where(same)):
-                await self._put(connection, [entry], indexed_at)
+            if kept := (await connection.execute(select(*documents.c["indexed_at", "warnings"]).where(same))).first():
+                warnings = [Notice(**each) for each in kept.warnings or ()]
+                await self._put(connection, [replace(entry, warnings=warnings)], kept.indexed_at)
 
     async def restamp(self, touched: Mapping[str, Version]) -> None:
         """For files that were touched or copied, and hold the same bytes."""
@@ -143,6 +151,13 @@ class DocumentStore:
         """How many of them there were."""
         async with self._write() as connection:
             return await self._delete(connection, ids)
+
+    async def drop(self) -> None:
+        """The collection, with all that it holds."""
+        ours = select(documents.c.id).where(self._ours)
+        async with self._write() as connection:
+            await connection.execute(delete(postings).where(postings.c.document_id.in_(ours)))
+            await connection.execute(delete(collections).where(collections.c.id == self._id))
 
     async def _put(self, connection: AsyncConnection, entries: Sequence[Entry], now: datetime) -> None:
         by_id = {self.id_of(entry.name): entry for entry in entries}
@@ -178,6 +193,7 @@ class DocumentStore:
             "id": self.id_of(entry.name),
             "collection_id": self._id,
             "indexed_at": now,
+            "warnings": [warning.model_dump() for warning in entry.warnings] or None,
             "sections": entry.passages,
             "length": sum(posting.times for posting in entry.postings),
         }

@@ -1,4 +1,5 @@
 from app.documents.files import MAX_FILE_BYTES
+from tests.documents.making import zipped
 
 NOTE = ("file", ("notes.md", b"# Reactor notes\n\nThe zirconium valve of the reactor opens at 412 kelvin.\n"))
 BROKEN = ("file", ("broken.pdf", b"not a PDF"))
@@ -44,3 +45,32 @@ def test_another_tenants_collection_is_not_found(api, server, problem):
         problem(other.delete(f"{DOCUMENTS}/{document['id']}"), 404, "not_found")
         assert other.post("/research", json={"query": "The valve?", "providers": ["plant"]}).status_code == 422
     assert api.get(DOCUMENTS).json() == {"documents": [document]}
+
+
+def test_an_upload_keeps_relative_paths_and_says_what_it_replaced(api):
+    def upload(*names):
+        answer = api.post(DOCUMENTS, files=[("file", (name, f"It is {name}.".encode())) for name in names]).json()
+        return [document["name"] for document in answer["documents"]], answer["replaced"]
+
+    assert upload("q1/a.txt", "./q2/a.txt", "../b.txt") == (["q1/a.txt", "q2/a.txt", "b.txt"], [])
+    assert upload("q1\\a.txt", "/srv/c.txt", "/home/ann/c.txt") == (["q1/a.txt", "c.txt"], ["q1/a.txt", "c.txt"])
+    listed = {document["name"]: document["size"] for document in api.get(DOCUMENTS).json()["documents"]}
+    assert (len(listed), listed["c.txt"]) == (4, len("It is /home/ann/c.txt."))
+
+
+def test_what_was_left_out_of_a_file_is_told_in_the_answer_the_listing_and_the_run(api):
+    archive = ("file", ("plant.zip", zipped({"notes.md": NOTE[1][1], "valve.dwg": "?"})))
+    [document] = api.post(DOCUMENTS, files=[archive]).json()["documents"]
+    [warning] = document["warnings"]
+    assert "valve.dwg" in warning["message"]
+    assert api.get(DOCUMENTS).json() == {"documents": [document]}
+    assert warning in api.settled(api.start("When does the zirconium valve open?", providers=["plant"]))["warnings"]
+
+
+def test_a_collection_is_deleted_by_its_own_tenant_alone(api, server, problem):
+    api.post(DOCUMENTS, files=[NOTE])
+    with server.client(server.new_key()) as other:
+        problem(other.delete("/collections/plant"), 404, "not_found")
+    assert api.delete("/collections/plant").status_code == 204
+    assert api.get("/collections").json() == {"collections": []}
+    problem(api.delete("/collections/plant"), 404, "not_found")

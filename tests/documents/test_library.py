@@ -4,8 +4,9 @@ from functools import partial
 import pytest
 from sqlalchemy import delete, insert, make_url, update
 
-from app.documents import collection, indexing
+from app.documents import collection, indexing, scan
 from app.documents.library import open_library
+from app.documents.readers import text as text_reader
 from app.domain.errors import InvalidInput, NotFound, SettingsError
 from app.domain.sources import Query
 from app.settings import load_settings
@@ -76,10 +77,11 @@ async def test_the_index_follows_its_own_folder_and_no_other(opener, tmp_path):
         await neighbour.refresh()
         results = await library.folder().search(Query("otter"))
         assert [page.url for page in results.pages] == ["docs://folder/a.txt"]
-        assert ["d.pdf" in warning.message for warning in results.warnings] == [True]
+        assert [warning.message.split()[0] for warning in results.warnings] == ["d.pdf", "link.txt"]
         (docs / "a.txt").write_text("A badger.")
         (docs / "b.txt").rename(docs / "e.txt")
         (docs / "d.pdf").unlink()
+        (docs / "link.txt").unlink()
         assert await library.refresh() == []
         assert [await found(library.folder(), word) for word in ("otter", "badger", "heron")] == [
             [],
@@ -139,8 +141,9 @@ async def test_an_interrupted_index_goes_on_where_it_stopped(opener, tmp_path):
         with pytest.raises(InterruptedError):
             await library.refresh(interrupt)
     async with opener(docs) as library:
-        await library.refresh(lambda done, changed: steps.append(changed))
-        assert len(set(steps)) == 1
+        again = [0]
+        await library.refresh(lambda done, changed: again.append(changed))
+        assert max(again) <= steps[0] < 250
         assert len((await library.folder().search(Query("otter", limit=500))).pages) == 250
 
 
@@ -188,3 +191,47 @@ async def test_a_files_folders_and_name_are_searched(opener, tmp_path):
     async with opener(docs) as library:
         for query in ("fee in the contracts", "Blue Heron fee", "fee 7"):
             assert (await found(library.folder(), query))[0] == "BlueHeron_007.txt"
+
+
+async def test_a_search_names_all_that_was_not_read_and_sums_up_when_it_is_much(opener, tmp_path):
+    files = {"a.html": "An <s>old</s> otter.", "b.json": "{", "c.dwg": "?"}
+    async with opener(folder_of(tmp_path / "docs", files)) as library:
+        assert [(each.code, each.message.split()[0]) for each in await library.refresh()] == [
+            ("unreadable_file", "b.json"),
+            ("partly_read", "a.html:"),
+            ("unsupported_file", "c.dwg"),
+        ]
+        narrowed = await library.folder().search(Query("otter", documents=("a.*",)))
+        assert [each.code for each in narrowed.warnings] == ["partly_read"]
+        for number in range(100):
+            (tmp_path / "docs" / f"{number:02}.mp3").touch()
+        *whole, rest = await library.refresh()
+        assert len(whole) == 20
+        assert rest.message.startswith("More files are of types that are not supported (83): 18.mp3, 19.mp3")
+
+
+async def test_a_folder_is_read_again_when_the_readers_improve_but_not_when_a_file_is_touched(
+    opener, tmp_path, monkeypatch
+):
+    docs = folder_of(tmp_path / "docs", {"a.txt": "An otter."})
+    async with opener(docs) as library:
+        await library.refresh()
+        monkeypatch.setattr(text_reader, "plain_form", lambda source: "A badger.")
+        (docs / "a.txt").touch()
+        await library.refresh()
+        assert await found(library.folder(), "otter") == ["a.txt"]
+        monkeypatch.setattr(scan, "READERS_VERSION", "next")
+        await library.refresh()
+        assert await found(library.folder(), "badger") == ["a.txt"]
+
+
+async def test_an_upload_keeps_its_warnings_when_indexed_again_and_goes_with_its_collection(opener, monkeypatch):
+    async with opener() as library:
+        document = await library.upload("ann", "notes", "a.html", b"An <s>old</s> otter.")
+        await library.upload("bob", "notes", "b.txt", b"An otter.")
+        monkeypatch.setattr(collection, "UPLOAD_STAMP", "next")
+        assert (await library.collection("ann", "notes").search(Query("otter"))).warnings == document.warnings != []
+        await library.drop("ann", "notes")
+        assert await library.collections("ann") == []
+        await library.upload("ann", "notes", "a.html", b"A badger.")
+        assert [await found(library.collection(owner, "notes"), "otter") for owner in ("ann", "bob")] == [[], ["b.txt"]]

@@ -9,6 +9,7 @@ import pytest
 import typst
 
 from app.domain.errors import FetchError
+from tests.documents.making import zipped
 
 TEXT = "The barrage at La Rance has produced tidal power since 1966."
 PROSE = "Turbines turn as the estuary fills and again as it empties, so the output follows the moon. "
@@ -83,6 +84,12 @@ async def test_legacy_encodings_are_read(fetch, site, text, encoding, declared_i
     headers = {"Content-Type": f"text/html; charset={encoding}"} if declared_in == "header" else {}
     body = f"<html><head>{meta}</head><body><p>{text}</p></body></html>".encode(encoding)
     assert (await fetch(site.on("/a", body, headers=headers))).text == text
+
+
+async def test_what_was_not_read_of_a_fetched_file_is_named_by_its_address(fetch, site):
+    url = site.on("/all.zip", zipped({"a.txt": TEXT, "b.dwg": "?"}), headers={"Content-Type": "application/zip"})
+    [warning] = (await fetch(url)).warnings
+    assert warning.message.startswith(f"{url}: b.dwg cannot be read")
 
 
 async def test_nul_in_a_page_is_not_kept(fetch, site):

@@ -1,5 +1,7 @@
 """A tenant's own documents."""
 
+import asyncio
+from collections import Counter, defaultdict
 from typing import Annotated
 
 from fastapi import APIRouter, UploadFile
@@ -8,7 +10,7 @@ from pydantic import AfterValidator, BaseModel
 from app.api.parameters import CurrentService, Id, Tenant
 from app.api.problems import problems
 from app.documents.files import MAX_FILE_BYTES
-from app.documents.library import MAX_NAME_CHARS, Document, check_collection_name
+from app.documents.library import MAX_NAME_CHARS, Document, check_collection_name, upload_path
 from app.domain.errors import InvalidInput, TooLarge, UnreadableFile
 from app.domain.strings import Text
 
@@ -40,6 +42,8 @@ class Rejection(BaseModel):
 
 
 class Upload(Documents):
+    replaced: list[str]
+    """The names of the documents that took the place of another."""
     rejected: list[Rejection]
 
 
@@ -52,19 +56,25 @@ async def list_collections(service: CurrentService, tenant: Tenant) -> Collectio
 @router.post("/{name}/documents", status_code=201, responses=problems(400, 404, 413))
 async def upload_documents(name: Name, file: list[UploadFile], service: CurrentService, tenant: Tenant) -> Upload:
     """Add files, replacing any of the same name. One that cannot be read is `rejected`, and the rest go on."""
-    upload = Upload(documents=[], rejected=[])
-    for each in file:
-        filename = each.filename or ""
+    held = set(await service.library.collection(tenant, name).names())
+    turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    async def store(each: UploadFile) -> Document | Rejection:
+        given = each.filename or ""
         try:
-            # One byte past the limit is enough for the library to refuse it.
-            upload.documents.append(
-                await service.library.upload(tenant, name, filename, await each.read(MAX_FILE_BYTES + 1))
-            )
+            async with turns[upload_path(given)]:  # of two with one name, the later stays
+                # One byte past the limit is enough for the library to refuse it.
+                return await service.library.upload(tenant, name, given, await each.read(MAX_FILE_BYTES + 1))
         except (UnreadableFile, TooLarge, InvalidInput) as error:
-            upload.rejected.append(Rejection(name=filename[:MAX_NAME_CHARS], code=error.code, message=error.message))
-    if not upload.documents:
-        raise _nothing_stored(upload.rejected)
-    return upload
+            return Rejection(name=given[:MAX_NAME_CHARS], code=error.code, message=error.message)
+
+    return _upload(await asyncio.gather(*map(store, file)), held)
+
+
+@router.delete("/{name}", status_code=204, responses=problems(404))
+async def delete_collection(name: Name, service: CurrentService, tenant: Tenant) -> None:
+    """Remove the collection and its documents. Threads that cite them keep the text that they read."""
+    await service.library.drop(tenant, name)
 
 
 @router.get("/{name}/documents", responses=problems(404))
@@ -77,6 +87,15 @@ async def list_documents(name: Name, service: CurrentService, tenant: Tenant) ->
 async def delete_document(name: Name, document_id: Id, service: CurrentService, tenant: Tenant) -> None:
     """Remove a document. Threads that cite it keep the text that they read."""
     await service.library.remove(tenant, name, document_id)
+
+
+def _upload(outcomes: list[Document | Rejection], held: set[str]) -> Upload:
+    stored = [each for each in outcomes if isinstance(each, Document)]
+    rejected = [each for each in outcomes if isinstance(each, Rejection)]
+    if not stored:
+        raise _nothing_stored(rejected)
+    replaced = [name for name, times in Counter(each.name for each in stored).items() if times > 1 or name in held]
+    return Upload(documents=list({each.name: each for each in stored}.values()), replaced=replaced, rejected=rejected)
 
 
 def _nothing_stored(rejected: list[Rejection]) -> TooLarge | UnreadableFile:

@@ -8,9 +8,11 @@ from pathlib import PurePosixPath
 from w3lib.encoding import html_to_unicode
 
 from app.documents.apart import is_slight, read_apart
+from app.documents.content import Content, left_out
 from app.documents.deadline import hurried
 from app.documents.files import is_text, read_file
 from app.domain.errors import FetchError
+from app.domain.notice import Notice
 from app.domain.sources import MAX_SOURCE_CHARS, Page
 from app.providers.pages.download import Download
 from app.providers.pages.junk import why_junk
@@ -74,10 +76,18 @@ def _page(url: str, name: PurePosixPath, content_type: str, body: bytes) -> Page
             provider="web",
             published_at=content.published_at,
             page_starts=content.page_starts,
+            warnings=_warnings(url, name.name, content),
         )
     if junk := why_junk(page.title, page.text):
         raise FetchError(f"it is {junk}")
     return with_card(page)
+
+
+def _warnings(url: str, name: str, content: Content) -> list[Notice]:
+    warnings = [Notice(code=each.code, message=url + each.message.removeprefix(name)) for each in content.warnings]
+    if len(content.text) > MAX_SOURCE_CHARS:
+        warnings.append(left_out(f"{url}: only its first {MAX_SOURCE_CHARS:,} characters were read"))
+    return warnings
 
 
 def _file_name(download: Download) -> PurePosixPath:

@@ -88,7 +88,7 @@ async def _follow(url: str, services: Services) -> Search:
     request = services.job.request
     too_old = request.published_after and page.published_at and page.published_at < request.published_after
     # A redirect may have led out of the allowed domains.
-    return Search(None, Results([page] if is_allowed(page.url, request) and not too_old else []))
+    return Search(None, Results([page] if is_allowed(page.url, request) and not too_old else [], page.warnings))
 
 
 def _note(done: Search, sources: list[Source], inquiry: Inquiry) -> list[Event]:
