@@ -133,7 +133,7 @@ class DocumentStore:
             await self._put(connection, entries, now)
 
     async def put_again(self, entry: Entry) -> None:
-        """Keeps the document's time and warnings, and does nothing if it was replaced or removed since `entry` was read."""
+        """Keeps its time and warnings, and does nothing if it was replaced or removed since `entry` was read."""
         same = (documents.c.id == self.id_of(entry.name)) & (documents.c.digest == entry.digest)
         async with self._write() as connection:
             if kept := (await connection.execute(select(*documents.c["indexed_at", "warnings"]).where(same))).first():
