@@ -6,6 +6,7 @@ from dataclasses import replace
 from app.documents.indexing import INDEX_VERSION, indexed
 from app.documents.search import DocumentSearch
 from app.documents.troubles import summarised
+from app.domain.notice import Notice
 from app.domain.sources import Query, Results
 from app.store.documents import DocumentStore
 
@@ -19,7 +20,10 @@ class Collection(DocumentSearch):
 
     async def search(self, query: Query) -> Results:
         results = await super().search(query)
-        return replace(results, warnings=summarised(await self._store.warnings(), query.documents))
+        warnings = summarised(await self._store.warnings(), query.documents)
+        if not results.pages and not await self.names():
+            warnings.insert(0, Notice(code="no_documents", message=f"The collection {self._provider!r} holds no file"))
+        return replace(results, warnings=warnings)
 
     async def keep_current(self) -> None:
         """What another version indexed may hold other terms than a query now has."""

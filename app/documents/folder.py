@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
+from pydantic import BaseModel
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from app.cpu import CORES
@@ -35,6 +36,17 @@ SLIGHT_CHANGE_BYTES = 2**20
 RESCAN_FACTOR = 20
 
 
+class FolderFile(BaseModel):
+    name: str
+    warnings: list[Notice]
+
+
+class FolderListing(BaseModel):
+    documents: list[FolderFile]
+    warnings: list[Notice]
+    """Of the files that are not among `documents`."""
+
+
 class Folder(DocumentSearch):
     def __init__(self, engine: AsyncEngine, root: Path) -> None:
         super().__init__(DocumentStore(engine, None, storable(str(root))), "docs", "docs://folder")
@@ -51,6 +63,13 @@ class Folder(DocumentSearch):
     async def names(self) -> list[str]:
         """From the folder itself, so that a request can be checked without waiting for the index."""
         return sorted((await asyncio.to_thread(scan, self._root)).files)
+
+    async def listing(self) -> FolderListing:
+        """Without waiting for the index, so a file that has not been read yet has no warnings."""
+        found = await asyncio.to_thread(scan, self._root)
+        troubles = await self._store.warnings() | _unread(found, await self._store.versions())
+        files = [FolderFile(name=name, warnings=list(troubles.get(name, ()))) for name in sorted(found.files)]
+        return FolderListing(documents=files, warnings=summarised(_unread(found, {}), ()))
 
     async def keep_current(self) -> None:
         async with self._refreshing:

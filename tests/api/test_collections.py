@@ -74,3 +74,7 @@ def test_a_collection_is_deleted_by_its_own_tenant_alone(api, server, problem):
     assert api.delete("/collections/plant").status_code == 204
     assert api.get("/collections").json() == {"collections": []}
     problem(api.delete("/collections/plant"), 404, "not_found")
+
+
+def test_a_server_with_no_folder_says_how_to_give_it_one(api, problem):
+    assert "RESEARCH_DOCS_DIR" in problem(api.get("/folder/documents"), 404, "not_found")

@@ -10,12 +10,13 @@ from tests.web.browsing import QUESTION, button, drop, link, press, research, un
 
 
 @pytest.fixture
-def collection(page, request):
+def collection(page, api, request):
     """The page, with files going to a collection of the test's own."""
     name = request.node.name[5:25]
     page.goto("/#documents")
     page.get_by_label("Into the collection").fill(name)
-    return name
+    yield name
+    api.delete(f"/collections/{name}")
 
 
 def beside(page, label):
@@ -114,6 +115,24 @@ def test_removing_asks_first_and_a_double_click_removes_one_file(page, api, coll
     assert names == ["b.txt", "c.txt"]
 
 
+def test_files_show_their_warnings_only_the_ticked_are_asked_about_and_a_collection_can_be_deleted(
+    page, api, collection
+):
+    drop(page, a_html="<p>Ferries leave at <del>one</del> noon.</p>", b_txt="Two.", c_txt="Three.")
+    expect(page.get_by_role("checkbox", name="c.txt")).to_be_checked()
+    expect(page.locator("#collections p.warning")).to_contain_text("struck-out text was left out")
+    page.get_by_role("checkbox", name="b.txt").uncheck()
+    page.reload()
+    expect(page.locator("#documents > summary")).to_contain_text(f"2 files of {collection}")
+    assert api.get(research(page, "When? XQZ")).json()["request"]["documents"] == ["a.html", "c.txt"]
+
+    page.get_by_role("link", name="Documents").click()
+    page.once("dialog", lambda dialog: dialog.accept())
+    press(page, f"Delete {collection}")
+    expect(page.locator("#documents > summary small")).to_have_text("web")
+    assert collection not in api.get("/collections").json()["collections"]
+
+
 def test_a_collection_that_was_emptied_is_named_and_cannot_be_ticked(page, api, collection):
     drop(page, a_txt="One.")
     expect(page.get_by_role("checkbox", name="a.txt")).to_be_checked()
@@ -123,6 +142,8 @@ def test_a_collection_that_was_emptied_is_named_and_cannot_be_ticked(page, api, 
     press(page, "Research")
     expect(page.get_by_role("alert")).to_contain_text(f"no file to search in “{collection}”")
     expect(page.get_by_role("checkbox", name=collection)).to_be_disabled()
+    page.goto(link(api.start(providers=[collection])))
+    expect(page.get_by_role("alert")).to_contain_text(f"The collection '{collection}' holds no file. Add some")
 
 
 def test_the_history_is_searched_and_its_statuses_stay_current(page, api):

@@ -1,10 +1,10 @@
-"""The page on a server that has an API key and no model."""
+"""The page on a server that has an API key, a folder and no model."""
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.serving import Server
-from tests.web.browsing import drop
+from tests.web.browsing import drop, research, unfold
 
 KEY = "a-key-that-is-only-for-these-tests"
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -15,10 +15,13 @@ NOTES = "\n\n".join(
 
 
 @pytest.fixture(scope="module")
-def server(deploy, shared_standin):
+def server(deploy, shared_standin, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("folder")
+    for name, text in {"tides.txt": "Tides turn at noon.", "torn.pdf": "not a PDF", "old.pages": "x"}.items():
+        (folder / name).write_text(text)
     with (
         deploy("embedded", shared_standin) as deployment,
-        Server(deployment.without_model().settings(api_key=KEY)) as served,
+        Server(deployment.without_model().settings(api_key=KEY, docs_dir=folder)) as served,
     ):
         yield served
 
@@ -64,3 +67,17 @@ def test_a_dropped_document_is_cited_and_its_quote_is_highlighted_after_emoji(pa
     expect(page.locator("img[src=x]")).to_have_count(0)
     page.keyboard.press("Escape")
     expect(citation).to_be_focused()
+
+
+def test_the_servers_folder_is_listed_with_its_warnings_and_its_files_can_be_ticked(page, server):
+    with server.client(KEY) as api:
+        api.settled(api.start("When do tides turn?", providers=["docs"]))
+        page.goto("/")
+        enter_key(page, KEY)
+        unfold(page, "Documents")
+        folder = page.locator("#collections > li", has_text="the server's folder")
+        expect(folder.locator("p.warning")).to_contain_text(["torn.pdf", "old.pages"])
+        expect(folder.get_by_role("button")).to_have_count(0)
+        page.get_by_role("checkbox", name="torn.pdf").uncheck()
+        request = api.get(research(page, "When do tides turn?")).json()["request"]
+    assert (request["providers"], request["documents"]) == (["web", "docs"], ["tides.txt"])

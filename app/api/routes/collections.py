@@ -1,4 +1,4 @@
-"""A tenant's own documents."""
+"""A tenant's own documents, and the folder that all share."""
 
 import asyncio
 from collections import Counter, defaultdict
@@ -10,13 +10,14 @@ from pydantic import AfterValidator, BaseModel
 from app.api.parameters import CurrentService, Id, Tenant
 from app.api.problems import problems
 from app.documents.files import MAX_FILE_BYTES
+from app.documents.folder import FolderListing
 from app.documents.library import MAX_NAME_CHARS, Document, check_collection_name, upload_path
-from app.domain.errors import InvalidInput, TooLarge, UnreadableFile
+from app.domain.errors import InvalidInput, NotFound, TooLarge, UnreadableFile
 from app.domain.strings import Text
 
 MAX_CAUSES_SHOWN = 10
 
-router = APIRouter(prefix="/collections", tags=["Documents"])
+router = APIRouter(tags=["Documents"])
 
 
 def _checked(name: str) -> str:
@@ -47,13 +48,21 @@ class Upload(Documents):
     rejected: list[Rejection]
 
 
-@router.get("")
+@router.get("/folder/documents", responses=problems(404))
+async def list_folder(service: CurrentService, tenant: Tenant) -> FolderListing:
+    """The files of the server's folder, which every tenant can search as the provider `docs`."""
+    if not (folder := service.library.folder()):
+        raise NotFound("This server has no folder of documents: its operator sets RESEARCH_DOCS_DIR.")
+    return await folder.listing()
+
+
+@router.get("/collections")
 async def list_collections(service: CurrentService, tenant: Tenant) -> Collections:
     """The names that a request's `providers` can use."""
     return Collections(collections=await service.library.collections(tenant))
 
 
-@router.post("/{name}/documents", status_code=201, responses=problems(400, 404, 413))
+@router.post("/collections/{name}/documents", status_code=201, responses=problems(400, 404, 413))
 async def upload_documents(name: Name, file: list[UploadFile], service: CurrentService, tenant: Tenant) -> Upload:
     """Add files, replacing any of the same name. One that cannot be read is `rejected`, and the rest go on."""
     held = set(await service.library.collection(tenant, name).names())
@@ -71,19 +80,19 @@ async def upload_documents(name: Name, file: list[UploadFile], service: CurrentS
     return _upload(await asyncio.gather(*map(store, file)), held)
 
 
-@router.delete("/{name}", status_code=204, responses=problems(404))
+@router.delete("/collections/{name}", status_code=204, responses=problems(404))
 async def delete_collection(name: Name, service: CurrentService, tenant: Tenant) -> None:
     """Remove the collection and its documents. Threads that cite them keep the text that they read."""
     await service.library.drop(tenant, name)
 
 
-@router.get("/{name}/documents", responses=problems(404))
+@router.get("/collections/{name}/documents", responses=problems(404))
 async def list_documents(name: Name, service: CurrentService, tenant: Tenant) -> Documents:
     """The collection's documents."""
     return Documents(documents=await service.library.documents(tenant, name))
 
 
-@router.delete("/{name}/documents/{document_id}", status_code=204, responses=problems(404))
+@router.delete("/collections/{name}/documents/{document_id}", status_code=204, responses=problems(404))
 async def delete_document(name: Name, document_id: Id, service: CurrentService, tenant: Tenant) -> None:
     """Remove a document. Threads that cite it keep the text that they read."""
     await service.library.remove(tenant, name, document_id)

@@ -3,6 +3,7 @@
 import { attempt, FieldError } from "./actions.js";
 import { get, postOnce } from "./api.js";
 import { budgetFields, budgetOf } from "./budget.js";
+import { FOLDER } from "./collection.js";
 import { Documents } from "./documents.js";
 import { fill, h } from "./dom.js";
 import { threadLink } from "./links.js";
@@ -14,7 +15,8 @@ export async function showAsk(main) {
   const form = main.querySelector("form");
   // A default reads "web (tavily)", and its name is the first word.
   const defaults = info.default_providers.map((description) => description.split(" ")[0]);
-  const services = info.providers.filter((name) => !collections.includes(name));
+  const names = info.providers.filter((name) => name === FOLDER || collections.includes(name));
+  const services = info.providers.filter((name) => !names.includes(name));
 
   fill(form.querySelector("#setup"), setup(info));
   fill(
@@ -23,7 +25,12 @@ export async function showAsk(main) {
   );
   form.querySelector("#budget").append(budgetFields());
   const save = keepForm(form, "ask");
-  const documents = new Documents(form.querySelector("#documents"), collections, info.limits, () => summarise());
+  const documents = new Documents(form.querySelector("#documents"), {
+    names,
+    defaults,
+    limits: info.limits,
+    onChange: () => summarise(),
+  });
   const summarise = () => {
     const places = [...new FormData(form).getAll("providers"), ...documents.describe()];
     fill(form.querySelector("#documents summary small"), places.join(" · ") || "nothing is ticked");

@@ -1,10 +1,11 @@
-// A collection: its files with their warnings, which of them are ticked, and adding and deleting.
+// A collection, or the server's own folder: its files with their warnings, which of them are ticked, and adding and deleting.
 
 import { button, problemLine } from "./actions.js";
 import { get, request } from "./api.js";
 import { fill, h } from "./dom.js";
 import { count } from "./words.js";
 
+export const FOLDER = "docs";
 const LISTED_AT_ONCE = 10;
 
 export class Collection {
@@ -12,19 +13,20 @@ export class Collection {
   #files = null;
   #loading = Promise.resolve();
 
-  constructor(name, { onChange, onDeleted }) {
+  constructor(name, { isDefault, onChange, onDeleted }) {
     Object.assign(this, { name, onChange, onDeleted });
-    this.path = `collections/${encodeURIComponent(name)}`;
+    this.isFolder = name === FOLDER;
+    this.path = this.isFolder ? "folder" : `collections/${encodeURIComponent(name)}`;
     /** True for all its files, present and future; or some files' names; or null. */
-    this.ticks = JSON.parse(sessionStorage.getItem(`ticks:${name}`));
+    this.ticks = JSON.parse(sessionStorage.getItem(`ticks:${name}`) ?? (isDefault ? "true" : "null"));
     this.box = h("input", { type: "checkbox", onchange: () => this.#tick(this.box.checked || null) });
     this.problem = problemLine();
     this.summary = h("summary");
     this.list = h("ul", { onchange: () => this.#tickFromList() });
+    this.skipped = h("div");
     this.uploads = h("ul", { "aria-live": "polite" });
-    this.fold = h("details", { hidden: true }, this.summary, this.list);
-    const remove = button("Delete", "quiet", this.problem, () => this.#delete());
-    remove.ariaLabel = `Delete ${name}`;
+    this.fold = h("details", { hidden: true }, this.summary, this.list, this.skipped);
+    const remove = this.#button("Delete", name, () => this.#delete()) ?? h("small", {}, "the server's folder");
     const heading = h("div", { class: "row" }, h("label", { class: "choice" }, this.box, h("b", {}, name)), remove);
     this.element = h("li", {}, heading, this.fold, this.uploads, this.problem);
     this.#showTicks();
@@ -42,8 +44,10 @@ export class Collection {
 
   async #fetchFiles() {
     const isFirst = !this.#files;
-    const { documents } = await get(`${this.path}/documents`).catch((error) => orIfGone(error, { documents: [] }));
+    const listing = get(`${this.path}/documents`).catch((error) => orIfGone(error, { documents: [] }));
+    const { documents, warnings = [] } = await listing;
     if (isFirst) this.fold.open = documents.length <= LISTED_AT_ONCE;
+    fill(this.skipped, warnings.map(warningLine));
     this.#show(documents);
   }
 
@@ -75,6 +79,7 @@ export class Collection {
   }
 
   async #upload(file, maxBytes) {
+    if (this.isFolder) throw new Error("The server's folder takes no uploads. Name a collection.");
     if (file.size > maxBytes) throw new Error(`A file may be at most ${Math.floor(maxBytes / 1e6)} MB.`);
     const body = new FormData();
     body.append("file", file);
@@ -83,7 +88,7 @@ export class Collection {
 
   #show(files) {
     if (JSON.stringify(files) !== JSON.stringify(this.#files)) {
-      const warned = files.filter(({ warnings }) => warnings?.length).length;
+      const warned = files.filter(({ warnings }) => warnings.length).length;
       const caution = warned > 0 && h("span", { class: "warning" }, ` · ${warned} with warnings`);
       fill(this.summary, files.length ? count(files.length, "file") : "No files", caution);
       fill(
@@ -99,11 +104,15 @@ export class Collection {
   }
 
   #row(file) {
-    const remove = button("Remove", "quiet", this.problem, () => this.#remove(file));
-    remove.ariaLabel = `Remove ${file.name}`;
+    const remove = this.#button("Remove", file.name, () => this.#remove(file));
     const choice = h("label", { class: "choice" }, h("input", { type: "checkbox", value: file.name }), file.name);
-    const warnings = file.warnings?.map(({ message }) => h("p", { class: "warning", dir: "auto" }, message));
-    return h("li", {}, h("div", { class: "row" }, choice, remove), warnings);
+    return h("li", {}, h("div", { class: "row" }, choice, remove), file.warnings.map(warningLine));
+  }
+
+  /** None in the folder, which only the server's operator can change. */
+  #button(verb, name, action) {
+    if (this.isFolder) return null;
+    return Object.assign(button(verb, "quiet", this.problem, action), { ariaLabel: `${verb} ${name}` });
   }
 
   #isTicked(name) {
@@ -141,6 +150,10 @@ export class Collection {
     this.element.remove();
     this.onDeleted();
   }
+}
+
+function warningLine({ message }) {
+  return h("p", { class: "warning", dir: "auto" }, message);
 }
 
 /** What another tab deleted, or what was never made since its name or its only file was refused, is no failure. */

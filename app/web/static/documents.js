@@ -3,14 +3,16 @@
 import { Collection } from "./collection.js";
 import { count } from "./words.js";
 
+const MAX_NAMED_FILES = 1000;
+
 export class Documents {
   #collections = new Map();
   #queue = Promise.resolve();
   #uploading = 0;
   #refused = [];
 
-  constructor(fold, names, limits, onChange) {
-    Object.assign(this, { fold, limits, onChange });
+  constructor(fold, { names, defaults, limits, onChange }) {
+    Object.assign(this, { fold, defaults, limits, onChange });
     this.target = fold.querySelector("#collection");
     for (const name of names) this.#collection(name);
     const picker = fold.querySelector("[type=file]");
@@ -52,12 +54,12 @@ export class Documents {
     const ticked = this.#ticked();
     await Promise.all(ticked.map((each) => each.load()));
     const empty = ticked.find(({ ticks }) => !ticks);
-    if (empty) throw new Error(`There is no file to search in “${empty.name}” any more, so it has been unticked.`);
-    const isPartial = ticked.some(({ ticks }) => ticks !== true);
-    return {
-      collections: ticked.map(({ name }) => name),
-      files: isPartial ? ticked.flatMap((each) => each.tickedFiles()) : null,
-    };
+    if (empty) throw new Error(`There is no file to search in “${empty.name}”, so it has been unticked.`);
+    const files = ticked.some(({ ticks }) => ticks !== true) ? ticked.flatMap((each) => each.tickedFiles()) : null;
+    if (files?.length > MAX_NAMED_FILES) {
+      throw new Error(`Tick whole collections only, or at most ${count(MAX_NAMED_FILES, "file")} in all.`);
+    }
+    return { collections: ticked.map(({ name }) => name), files };
   }
 
   #ticked() {
@@ -70,10 +72,14 @@ export class Documents {
         this.#collections.delete(name);
         this.fold.querySelector("summary").focus();
       };
-      const collection = new Collection(name, { onChange: this.onChange, onDeleted });
+      const collection = new Collection(name, {
+        isDefault: this.defaults.includes(name),
+        onChange: this.onChange,
+        onDeleted,
+      });
       this.#collections.set(name, collection);
       this.fold.querySelector("#collections").append(collection.element);
-      this.fold.querySelector("#collection-names").append(new Option(name));
+      if (!collection.isFolder) this.fold.querySelector("#collection-names").append(new Option(name));
     }
     return this.#collections.get(name);
   }
