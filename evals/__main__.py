@@ -18,7 +18,8 @@ COMMANDS = {
     "rows": "Numeric rows of PDFs kept whole, as against pdftotext",
     "benchmark": "Time, tokens, CPU and memory of one standard run",
     "scale": "Many runs, streams, pages and threads",
-    "chaos": "Runs that must survive killed processes and restarted servers",
+    "quota": "Ten runs at once under a limit on tokens",
+    "chaos": "Runs that must survive killed processes, restarted servers, quotas and outages",
 }
 
 
