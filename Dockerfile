@@ -9,7 +9,7 @@ COPY . .
 RUN uv sync --locked --no-dev --extra otel --extra pdf --no-editable
 
 FROM python:3.11-slim-bookworm
-# PDFs and charts take their Chinese, Japanese, Korean and other scripts from these fonts. Tesseract reads scans.
+# PDFs take their Chinese, Japanese, Korean and other scripts from these fonts. Tesseract reads scans.
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends fonts-noto-cjk fonts-noto-core fonts-noto-color-emoji \
         tesseract-ocr \

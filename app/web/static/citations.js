@@ -6,6 +6,7 @@ import { structured } from "./structure.js";
 import { site } from "./words.js";
 
 const MARGIN = 8;
+const ENOUGH_ROOM = 220;
 // Long enough for the pointer to cross from the citation to its card.
 const LINGER_MS = 150;
 
@@ -50,12 +51,12 @@ function show(link, source, quotes) {
   place();
 }
 
-/** Below the citation, or above it where there is more room, and never over it. */
+/** Below the citation, which leaves its sentence in view, or above it where there is too little room. */
 function place() {
   if (!anchor) return;
   const { top, bottom, left } = anchor.getBoundingClientRect();
   const [above, below] = [top - 2 * MARGIN, innerHeight - bottom - 2 * MARGIN];
-  const goesBelow = card.scrollHeight <= below || below >= above;
+  const goesBelow = Math.min(card.scrollHeight, ENOUGH_ROOM) <= below || below >= above;
   card.style.setProperty("--room", `${goesBelow ? below : above}px`);
   const rightmost = document.documentElement.clientWidth - card.offsetWidth - MARGIN;
   card.style.left = `${Math.max(MARGIN, Math.min(left - 4 * MARGIN, rightmost))}px`;
