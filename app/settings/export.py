@@ -7,4 +7,4 @@ from app.settings.base import Group
 
 class ExportSettings(Group):
     font_dir: DirectoryPath | None = None
-    """A folder of fonts for PDFs and charts, tried before the system's."""
+    """A folder of fonts for PDFs, tried before the system's."""
