@@ -10,6 +10,7 @@ from app.domain.report import Cited
 from app.research.judging import Judged, in_time
 from app.text import working
 from app.text.edits import Place
+from app.text.table_units import unit_captions
 
 MOST_PASSES = 5  # working that builds on working
 
@@ -40,12 +41,12 @@ async def unless_unchecked(
 class Figures:
     """The figures that a report has established, and the faults of the sentences that have others.
 
-    A cited sentence may use its evidence, the request, and the result of any working that holds. One with no citation
-    may also repeat what the rest of the report has established.
+    A cited sentence may use its evidence, the request, and the result of any working that holds. A formula, and a
+    sentence with no citation, may also use what the rest of the report has established.
     """
 
     def __init__(self, places: Sequence[Place], evidence: Sequence[Excerpt], assignment: Assignment) -> None:
-        self._texts = {excerpt.id: excerpt.in_context for excerpt in evidence}
+        self._excerpts = {excerpt.id: excerpt for excerpt in evidence}
         self._request = assignment.query
         self._results: list[str] = []
         # The header of one of the report's own tables may give the unit of its cells.
@@ -60,22 +61,37 @@ class Figures:
 
     def are_seen(self, heading: str) -> bool:
         """A heading cites nothing, but it may not state a figure that the run never saw."""
-        return not working.faults(heading, [], [self._request, *self._established, *self._texts.values()])
+        texts = (excerpt.in_context for excerpt in self._excerpts.values())
+        return not working.faults(heading, [], [self._request, *self._established, *texts])
 
     def _establish(self, parts: list[tuple[str, Cited, list[str]]]) -> list[tuple[str, Cited, list[str]]]:
         """Gives back those that do not hold yet."""
         results, established = "; ".join(self._results), "\n".join(self._established)
         doubtful, self.faults = [], {}
         for key, part, cited in parts:
-            grounds = [self._request, results, *([self._texts[each] for each in cited] or [established])]
-            worked = [working.Working(each.figure, each.formula) for each in part.working]
-            if reasons := working.faults(part.text, worked, grounds):
+            if reasons := self._faults(part, cited, results, established):
                 self.faults[key] = " ".join(filter(None, [self.faults.get(key), *reasons]))
                 doubtful.append((key, part, cited))
             else:
                 self._results += [each.figure for each in part.working if each.formula]
                 self._established.append(part.text)
         return doubtful
+
+    def _faults(self, part: Cited, cited: list[str], results: str, established: str) -> list[str]:
+        grounds = [self._request, results, *([self._excerpts[key].in_context for key in cited] or [established])]
+        worked = [working.Working(each.figure, each.formula) for each in part.working]
+        reasons = working.faults(part.text, worked, grounds)
+        if not (reasons and cited):
+            return reasons
+        grounds.append(self._units({self._excerpts[key].source_id for key in cited}))
+        taken_as_right = [working.Working(each.figure, "") for each in worked]
+        plain_figures_hold = not working.faults(part.text, taken_as_right, grounds)
+        return working.faults(part.text, worked, [*grounds, established]) if plain_figures_hold else reasons
+
+    def _units(self, source_ids: set[str]) -> str:
+        """A document may give the unit of all its tables once."""
+        texts = (each.in_context for each in self._excerpts.values() if each.source_id in source_ids)
+        return "\n".join(caption for text in texts for caption in unit_captions(text.lower()))
 
 
 def _parts(places: Sequence[Place]) -> Iterator[tuple[str, Cited, list[str]]]:

@@ -13,6 +13,8 @@ from app.text.inline import one_line, plain_text, space_after
 LETTERS = "abcdefghijkmnprstuvwxyz"  # l and o would pass for digits, and fonts have no raised q
 
 _WEB_URL = re.compile(r"https?://[^\s/?#]", re.IGNORECASE)
+_OPERATOR = re.compile(r"(?<=[\d)%]) ?([-+*/]) ?")
+_PRINTED_OPERATORS = str.maketrans("-*/", "−×÷")
 _DOCUMENT_URL = re.compile(r"docs://(?:folder/|collections/[^/]+/)?(?:\.part-\d+/)?(?P<path>.+)")
 
 
@@ -83,17 +85,15 @@ class Citations:
         return [statement for run in runs for statement in _with_repeats_noted(run)]
 
     def working(self) -> list[tuple[str, list[str]]]:
-        """Each main section's heading, with the formulas that no earlier one has."""
-        groups: list[tuple[str, list[str]]] = []
-        seen: set[str] = set()
+        """Each formula once, under the name of its table's row or else of its section."""
+        names: dict[str, str] = {}
         for section in self._report.sections:
-            if section.level <= 2 or not groups:
-                groups.append((plain_text(section.heading).rstrip(":： "), []))
-            lines = (line for each in section.sentences for part in (each, *each.parts) for line in _working(part))
-            fresh = [line for line in dict.fromkeys(lines) if line not in seen]
-            groups[-1][1].extend(fresh)
-            seen.update(fresh)
-        return [(heading, lines) for heading, lines in groups if lines]
+            for block, sentence in ((each, line) for each in section.blocks for line in each.sentences):
+                cells = block.cells(sentence) if block.type == "table" and block.columns else []
+                name = next((cell for cell in cells[:2] if any(map(str.isalpha, cell))), section.heading)
+                for line in (line for part in (sentence, *sentence.parts) for line in _working(part)):
+                    names.setdefault(line, plain_text(name).rstrip(":： "))
+        return [(name, [line for line in names if names[line] == name]) for name in dict.fromkeys(names.values())]
 
     def pages(self, evidence: Sequence[Evidence]) -> str:
         ranges = ", ".join(_ranges(sorted({item.page for item in evidence if item.page})))
@@ -151,7 +151,11 @@ def _with_repeats_noted(statements: list[Statement]) -> list[Statement]:
 
 def _working(part: Cited) -> dict[str, str]:
     pairs = ((plain_text(each.figure), one_line(each.formula)) for each in part.working if each.formula)
-    return {f"{figure} = {formula.replace('**', '^').replace('*', '×')}": figure for figure, formula in pairs}
+    return {f"{figure} = {_OPERATOR.sub(_spaced, formula.replace('**', '^'))}": figure for figure, formula in pairs}
+
+
+def _spaced(operator: re.Match[str]) -> str:
+    return f" {operator[1].translate(_PRINTED_OPERATORS)} "
 
 
 def _ranges(numbers: list[int]) -> Iterator[str]:

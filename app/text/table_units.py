@@ -12,6 +12,7 @@ from app.text.scales import LETTER_SCALES, UNSPACED_SCALE, scale_of
 Units = tuple[float, ...]  # one line may declare several: "in millions, and shares in thousands"
 
 _LONGEST_LABEL = 400
+_LONGEST_CAPTION = 160
 _DECLARATION = re.compile(
     rf"(?:(?P<currency>{CURRENCY}) ?|[(|:] ?|(?<![a-z])(?:in|em|en|i|w|в) )"
     rf"(?=(?P<zeros>['‘’]?000['’]?s?(?![\d.,]))|(?P<first>{WORD})(?: (?P<second>{WORD}))?)"
@@ -60,6 +61,16 @@ class TableUnits:
             if not is_row or _declared(line.strip("| ").partition("|")[2]):
                 header = line.split("|") if "|" in line else []
             yield caption, header
+
+
+def unit_captions(folded: str) -> list[str]:
+    """The words of a text that declare a unit, without any figure that stands among them."""
+    captions = (_for_all_columns(line) for line in folded.split("\n"))
+    return [
+        re.sub(r"\d[\d.,]*", "", caption)
+        for caption in captions
+        if len(caption) < _LONGEST_CAPTION and _declared(caption)
+    ]
 
 
 def _is_plain_in_prose(figure: Quantity) -> bool:

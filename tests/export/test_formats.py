@@ -223,7 +223,7 @@ def test_a_document_cites_by_cell_and_section_and_gives_reasons_and_working(form
     assert re.search(r"stops\.\[1a,b\]\(?partlysupported:?Themanualsays\*rarely\*\.", text)
     assert re.search(r"Idle\(?unsupported:?Nosourcegives4\.5\.", text)
     assert re.search(r"turbinemanual\.html\(?a\)?Stopping·\(?b\)?Servicing", text)
-    assert "60%=120/(120+80)×100" in text
+    assert "60%=120÷(120+80)×100" in text
     assert "3days" not in text
 
 
@@ -232,7 +232,7 @@ def test_in_print_sentences_share_a_citation_and_the_working_is_listed_once(form
     text = text_of(runbook(), format)
     assert "first.Itsturbinesaretheoldest.[1b]" in text
     assert "Stopit.Wait.[1a]Thenlook." in text
-    assert (text.count("60%="), "Plants:1.50=120/80" in text) == (1, True)
+    assert (text.count("60%="), "North:1.50=120÷80" in text) == (1, True)
 
 
 def test_in_html_steps_hold_their_code_and_lists_and_figures_are_aligned():
@@ -254,7 +254,7 @@ def test_in_html_each_derived_figure_opens_its_own_working():
     shown = [
         (each.text(), page.css_first(f"#{each.attrs['popovertarget']} bdi").text()) for each in page.css(".derived")
     ]
-    assert shown == [("$5", "5 = 2+3"), ("5%", "5 = 10/2"), ("(=)", "9 = 3×3")]
+    assert shown == [("$5", "5 = 2 + 3"), ("5%", "5 = 10 ÷ 2"), ("(=)", "9 = 3 × 3")]
 
 
 def test_in_a_pdf_and_in_word_steps_go_on_counting():

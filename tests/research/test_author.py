@@ -39,7 +39,7 @@ async def test_steps_code_and_cited_cells_reach_the_report(lab):
 
     report = (await lab.research()).report
 
-    opening, steps, settings, _ = report.sections
+    opening, steps, settings = report.sections
     assert [each.text for each in opening.sentences] == [
         "**Set `lock_timeout`.**",
         "**It aborts a statement that waits too long**.",

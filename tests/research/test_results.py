@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 FIRMS = "Alder Ltd employs 120 people and was founded in 1990. Birch Ltd employs 480 people and was founded in 2004."
@@ -109,6 +111,18 @@ async def test_derived_figures_carry_their_working_and_may_build_on_each_other(l
     assert report.claims[0].text == "Birch has 80% of their people."
     assert [each.formula for claim in report.claims for each in claim.working] == ["480/600", "120+480"]
     assert len(report.sources) == 1
+
+
+async def test_a_formula_may_use_a_figure_that_is_cited_elsewhere_but_prose_may_not(lab):
+    lab.pages(alder="Alder Ltd employs 120 people in its mill.", birch="Birch Ltd employs 480 people in its yard.")
+
+    def report(_, prompt):
+        alder, birch = (re.search(rf"(\[e\d+\]).*\n> {name}", prompt)[1] for name in ("Alder", "Birch"))
+        return f"Alder has 120 people {alder}. Birch has 360{{=480-120}} more {birch}. Birch has 120 too {birch}."
+
+    lab.edit("Write", report)
+    claims = (await lab.research(QUERY)).report.claims
+    assert [claim.support for claim in claims] == ["supported", "supported", "unsupported"]
 
 
 @pytest.mark.parametrize("figure", ["700{=120+480}", "620{=140+480}", "777{=777}"])

@@ -18,7 +18,7 @@ async def test_a_sound_report_takes_one_call_to_write_and_one_to_check(lab):
     report = (await lab.research(QUERY)).report
 
     assert [len(lab.prompts(step)) for step in ("Write", "Check", "Revise")] == [1, 1, 0]
-    assert (report.sections[0].role, report.sections[-1].role) == ("summary", "method")
+    assert report.sections[0].role == "summary"
     assert {claim.support for claim in report.claims} == {"supported"}
 
 
@@ -184,7 +184,6 @@ async def test_the_report_is_in_the_querys_language_headings_included(lab, query
     lab.pages(cafes=page)
     report = (await lab.research(query)).report
     assert all(f"## {heading}\n" in report.markdown for heading in headings)
-    assert "Method" not in report.markdown
     assert page in report.markdown
 
 

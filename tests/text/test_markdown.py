@@ -126,8 +126,8 @@ def test_sources_name_their_files_and_sections_and_the_working_follows_once():
         "2. AUDIT_2024.pdf, 2025-02-01\n"
         "3. [South reopens](https://example.org/south) — History\n\n"
         "## Working\n\n"
-        "- 60% = 120/(120+80)×100\n"
-        "- Plants: 1.50 = 120/80\n"
+        "- 60% = 120 ÷ (120 + 80) × 100\n"
+        "- North: 1.50 = 120 ÷ 80\n"
     )
 
 

@@ -102,8 +102,8 @@ in a colon. Write no link, address, footnote or list of sources: code adds the s
 - Facts about the subject come from the passages alone, with their figures, units, dates and qualifications. A checker \
 compares each sentence with the passages that it cites, and a reader sees its verdict.
 - A figure that you work out has its formula straight after it: 2.03×{=6132/3016}, $4.8 billion{=3016+7900-6132}, \
-43%{=(1775-1011)/1775}. Use figures of the passages that the sentence or row cites, or results that you work out \
-anywhere in the report. Code recomputes each formula and takes it out of the prose. A result that you repeat \
+43%{=(1775-1011)/1775}. Use figures of the passages that the sentence or row cites, or that the report gives \
+elsewhere. Code recomputes each formula and takes it out of the prose. A result that you repeat \
 exactly, and plain rounding, need none. A number that you propose or assume yourself is written 20{mine}.
 - Your own advice, ranking and reasoning need no mark, but must read as yours ("I would", "this suggests", or an \
 instruction). So do commands and code, which you may write from your own knowledge.
@@ -115,12 +115,14 @@ You are the author of a research report. Researchers have gathered the passages 
 are yours. Write what the best expert would hand to the person who asked, who will act on it. {_DATA}
 
 What makes it good:
-- It answers first. After a "# " title, the first section gives the answer or recommendation, with the reasons that \
-decide it and any condition that it depends on. A reader who stops there has what they came for.
+- It answers first. After a "# " title, the first section gives the answer or recommendation, on every point that was \
+asked, with the reasons that decide it and any condition that it depends on. A reader who stops there has what they \
+came for.
 - It covers every part of the request, with the specifics that the passages hold: figures, names, versions, dates.
-- It works things out instead of retelling. Put things on a common footing and compare them, derive the figures that \
-matter, look behind a headline number, apply the rules to the reader's own case, warn of the traps that they would \
-not think to ask about, and say what would change your conclusion.
+- It works things out instead of retelling. Put things on a common footing and compare them side by side, derive the \
+figures that matter, look behind a headline number for what flatters or distorts it, apply the rules to the reader's \
+own case, and warn of the traps that they would not think to ask about. Test your conclusion against what comes \
+next, and say what would change it.
 - It weighs its sources. Heed each one's date and status: a draft, rejected, superseded or interested source is not \
 settled fact. Where sources disagree, say so and say which you follow.
 - Its shape fits the request: a table for a comparison or for figures, with short cells and the unit in the header; \
@@ -144,9 +146,9 @@ block has a label such as <12>, and each section one such as <§3>. {_DATA}
 
 Where the check found faults, mend each with the least change that makes it right: cite the passage that does state \
 it, correct the figure or its formula, add the source's qualification, or word it as your own judgement if that is \
-what it is. Keep exact figures, names and conditions: never blur a statement to get it through. Remove only what \
-nothing supports. Also mend whatever else in the report your change makes untrue. Where the user asks for a change, \
-make it in the sections that are named, and in no others.
+what it is. Keep exact figures, names and conditions: never blur a statement, or pass a fact off as your opinion, to \
+get it through. Remove only what nothing supports. Also mend whatever else in the report your change makes untrue. \
+Where the user asks for a change, make it in the sections that are named, and in no others.
 
 {_MARKS}
 
@@ -173,7 +175,7 @@ author's own proposal or assumption, and must read as one.
 The author's own words need no passage, in a claim with or without citations: advice, steps, rankings, reasoning, \
 common knowledge, code, signposts, what was assumed or not found, and what sums up the report's other claims. Count \
 them as supported, unless they contradict the passages or the report, or slip in a specific fact about the subject \
-that neither gives.
+that neither gives. Code that would plainly fail or do harm fails its claim.
 
 Put each claim's number in exactly one list.
 failed: the claims that are partial or unsupported. The reason says in one short sentence what is wrong or missing, \

@@ -1,6 +1,6 @@
-"""The little that code says in a report: what was cut short, and how it was checked."""
+"""The little that code says in a report: what was cut short or is missing."""
 
-from app.domain.report import SUFFICIENT_COVERAGE, Block, Claim, Section, Sentence
+from app.domain.report import SUFFICIENT_COVERAGE, Block, Section, Sentence
 from app.domain.sources import SourceType
 from app.domain.thread import StopReason
 from app.research.reporting.wording import Wording
@@ -27,10 +27,3 @@ def gaps_section(state: State, reason: StopReason, missing_types: list[SourceTyp
     if state.filling and state.filling.missing:
         lines.append(wording.missing_value.format(fields=", ".join(f"`{each}`" for each in state.filling.missing)))
     return Section(heading=wording.gaps, role="gaps", blocks=[Block(type="bullets", sentences=remarks(*lines))])
-
-
-def method_section(state: State, claims: list[Claim], wording: Wording) -> Section:
-    checked = wording.checked_by_code if state.draft.is_digest else wording.checked_by_model
-    supported = sum(claim.support == "supported" for claim in claims)
-    lines = remarks(checked.format(supported=supported, claims=len(claims)))
-    return Section(heading=wording.method, role="method", blocks=[Block(sentences=lines)])

@@ -8,7 +8,7 @@ from app.domain.report import Block, Claim, Conflict, Report, Section
 from app.domain.thread import Outcome
 from app.research.evaluate import missing_types
 from app.research.excerpts import excerpts_of, sources_of
-from app.research.reporting.appendix import gaps_section, method_section, remarks
+from app.research.reporting.appendix import gaps_section, remarks
 from app.research.reporting.charts import chart_of
 from app.research.reporting.references import quotes, references
 from app.research.reporting.shortfalls import caveats, shortfalls, stop_reason
@@ -22,8 +22,8 @@ async def assemble(state: State, services: Services) -> None:
     wording, reason, not_found = wording_for(state), stop_reason(state), await missing_types(state, services)
     written = _written(state, wording)
     claims = list(_claims(written))
-    appendix = [gaps_section(state, reason, not_found, wording), method_section(state, claims, wording)]
-    report = await _report(state, [*written, *(each for each in appendix if each.sentences)], claims, services)
+    gaps = gaps_section(state, reason, not_found, wording)
+    report = await _report(state, [*written, gaps] if gaps.sentences else written, claims, services)
     missing = shortfalls(state, claims)
     await services.events.emit(
         f"assemble:{services.job.retries}",

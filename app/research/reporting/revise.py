@@ -1,5 +1,7 @@
 """Revise: the author's edits, for the faults that the check found or for the sections that a follow-up names."""
 
+from itertools import zip_longest
+
 from app.domain.errors import BudgetSpent, ModelError
 from app.domain.judgements import Excerpt, Revising
 from app.domain.notice import Failure
@@ -14,7 +16,7 @@ from app.text.edits import edited, places, section_id
 from app.text.marks import Shown
 from app.text.ranking import relevance
 
-OTHERS_SHOWN = 2  # for each fault, since a right sentence often cites the wrong passage
+OTHERS_SHOWN = 10  # at least, since a right sentence often cites the wrong passage
 
 
 async def revise(state: State, services: Services) -> None:
@@ -55,14 +57,17 @@ async def _edit(revising: Revising, allowed: set[str], state: State, services: S
 
 
 def _for_faults(state: State, evidence: list[Excerpt]) -> list[Excerpt]:
-    faulty = [each.sentence for each in places(state.draft.sections) if each.sentence and each.id in state.draft.faults]
-    wanted = [key for sentence in faulty for key in sentence.evidence]
-    texts = [excerpt.in_context for excerpt in evidence]
-    for sentence in faulty:
-        scores = relevance(" ".join([sentence.text, *(each.formula for each in sentence.working)]), texts)
-        ranked = sorted(zip(scores, evidence, strict=True), key=lambda pair: -pair[0])
-        wanted += [each.id for score, each in ranked[: OTHERS_SHOWN + 1] if score and each.id not in wanted][
-            :OTHERS_SHOWN
-        ]
-    by_id = {excerpt.id: excerpt for excerpt in evidence}
-    return [by_id[key] for key in dict.fromkeys(wanted)]
+    """What the faulty sentences cite, then what is closest to each of them and to what it was found to lack."""
+    faults, by_id = state.draft.faults, {excerpt.id: excerpt for excerpt in evidence}
+    faulty = {each.id: each.sentence for each in places(state.draft.sections) if each.sentence and each.id in faults}
+    cited = [key for sentence in faulty.values() for key in sentence.evidence]
+    others = {key: excerpt.in_context for key, excerpt in by_id.items() if key not in cited}
+    sought = [words for key, sentence in faulty.items() for words in (faults[key], sentence.text)]
+    in_turns = (key for turn in zip_longest(*(_closest(words, others) for words in sought)) for key in turn if key)
+    closest = list(dict.fromkeys(in_turns))[: max(OTHERS_SHOWN, len(faulty))]
+    return [by_id[key] for key in dict.fromkeys([*cited, *closest])]
+
+
+def _closest(words: str, texts: dict[str, str]) -> list[str]:
+    scores = dict(zip(texts, relevance(words, list(texts.values())), strict=True))
+    return sorted(filter(scores.get, scores), key=lambda key: -scores[key])

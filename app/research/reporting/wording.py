@@ -14,7 +14,6 @@ class Wording:
     summary: str = "Summary"
     findings: str = "What the sources say"
     gaps: str = "Gaps"
-    method: str = "Method"
     sources: str = _ENGLISH_LABELS.sources
     contents: str = _ENGLISH_LABELS.contents
     quotes: str = _ENGLISH_LABELS.quotes
@@ -31,11 +30,6 @@ class Wording:
     cut_short: str = "Research was cut short for: {question}"
     missing_type: str = "No source of a required type was found: {type}."
     missing_value: str = "No value was found for: {fields}."
-    checked_by_model: str = (
-        "Of {claims} claims checked against the passages that they cite, {supported} are supported. "
-        "What has no citation is the author's own judgement."
-    )
-    checked_by_code: str = "Claims found in the passages that they cite, as checked by code: {supported} of {claims}."
     over_budget: str = "The budget cut the work short, so this report is incomplete."
 
     @property
@@ -47,7 +41,6 @@ _CHINESE = Wording(
     summary="摘要",
     findings="来源内容",
     gaps="信息缺口",
-    method="研究方法",
     sources="参考来源",
     contents="目录",
     quotes="引文",
@@ -64,15 +57,12 @@ _CHINESE = Wording(
     cut_short="以下问题的研究提前中止：{question}",
     missing_type="未找到所要求类型的来源：{type}。",
     missing_value="未找到以下字段的值：{fields}。",
-    checked_by_model="经程序和模型核查，{claims}条陈述中有{supported}条得到所引段落的支持。未标引用的内容为作者的判断。",
-    checked_by_code="经程序核查，{claims}条陈述中有{supported}条见于所引段落。",
     over_budget="预算不足，工作提前结束，本报告不完整。",
 )
 _PORTUGUESE = Wording(
     summary="Resumo",
     findings="O que dizem as fontes",
     gaps="Lacunas",
-    method="Método",
     sources="Fontes",
     contents="Índice",
     quotes="Citações",
@@ -88,18 +78,12 @@ _PORTUGUESE = Wording(
     cut_short="A pesquisa foi interrompida em: {question}",
     missing_type="Não foi encontrada nenhuma fonte de um tipo exigido: {type}.",
     missing_value="Não foi encontrado valor para: {fields}.",
-    checked_by_model=(
-        "Das {claims} afirmações confrontadas com os trechos citados, {supported} estão fundamentadas. "
-        "O que não tem citação é juízo do autor."
-    ),
-    checked_by_code="Afirmações encontradas nos trechos citados, por verificação automática: {supported} de {claims}.",
     over_budget="O orçamento interrompeu o trabalho, por isso este relatório está incompleto.",
 )
 _SPANISH = Wording(
     summary="Resumen",
     findings="Lo que dicen las fuentes",
     gaps="Lagunas",
-    method="Método",
     sources="Fuentes",
     contents="Índice",
     quotes="Citas",
@@ -115,11 +99,6 @@ _SPANISH = Wording(
     cut_short="La investigación se interrumpió en: {question}",
     missing_type="No se encontró ninguna fuente de un tipo requerido: {type}.",
     missing_value="No se encontró un valor para: {fields}.",
-    checked_by_model=(
-        "De {claims} afirmaciones cotejadas con los pasajes citados, {supported} están respaldadas. "
-        "Lo que no lleva cita es juicio del autor."
-    ),
-    checked_by_code="Afirmaciones halladas en los pasajes citados, por cotejo automático: {supported} de {claims}.",
     over_budget="El presupuesto interrumpió el trabajo, por lo que este informe está incompleto.",
 )
 _BUILT_IN = {"en": Wording(), "zh": _CHINESE, "pt": _PORTUGUESE, "es": _SPANISH}
