@@ -204,6 +204,11 @@ def test_running_headers_and_footers_neither_split_a_paragraph_nor_head_one():
     assert content.page_starts == [0, *(content.text.index(body[0]) for body in bodies[1:])]
 
 
+def test_a_note_at_the_foot_of_a_page_does_not_split_a_paragraph():
+    found = read([*lines(60, 100, KILN[:2]), text(60, 700, "* Or gas.", 7)], lines(60, 100, KILN[2:])).text
+    assert found == f"* Or gas.\n{' '.join(KILN)}"
+
+
 def test_what_pages_merely_have_in_common_is_not_a_running_header():
     bodies = [
         [f"Invoice {700 + number}", "Ware: mugs", f"Total: {number * 13} pounds", "Paid: yes"] for number in range(4)

@@ -31,6 +31,8 @@ class _Sheet:
     bookmarks: dict[str, int]
     ocr: bool
     runs_on: bool = False
+    carried: Block | None = None
+    """The end of the last page's paragraph, which must stay first."""
 
 
 def lay_out(pages: Iterable[Page]) -> Content:
@@ -39,20 +41,21 @@ def lay_out(pages: Iterable[Page]) -> Content:
     mark_headings([(sheet.blocks, sheet.bookmarks) for sheet in sheets])
     for sheet, following in pairwise(sheets):
         _carry_over(sheet, following)
-    texts = [_text(sheet) for sheet in sheets]
-    spelling = Spelling(texts)
-    for number, sheet in enumerate(sheets[:-1]):
-        following_text = texts[number + 1]
-        if sheet.runs_on:
-            word = following_text.partition(" ")[0].partition("\n")[0]
-            texts[number] = spelling.mend(ending(texts[number], following_text) + word)
-            texts[number] = texts[number].removesuffix(spelling.mend(word))
-        elif texts[number]:
-            texts[number] += _PAGE_BREAK
-    texts = [spelling.mend(text) for text in texts]
+    drafts = [_text(sheet) for sheet in sheets]
+    spelling = Spelling(drafts)
+    texts = [
+        _leading_into(draft, following, spelling) if sheet.runs_on else spelling.mend(draft and draft + _PAGE_BREAK)
+        for sheet, draft, following in zip(sheets, drafts, [*drafts[1:], ""], strict=False)
+    ]
     text = "".join(texts).rstrip("\n")
     starts = [min(start, len(text)) for start in accumulate(map(len, texts[:-1]), initial=0)]
     return Content(spelling.mend(_title(sheets)), text, page_starts=starts)
+
+
+def _leading_into(draft: str, following: str, spelling: Spelling) -> str:
+    """A page that ends in mid-sentence, or in mid-word."""
+    word = following.split(maxsplit=1)[0]
+    return spelling.mend(ending(draft, following) + word).removesuffix(spelling.mend(word))
 
 
 def _sheets(pages: Iterable[Page]) -> Iterator[_Sheet]:
@@ -129,9 +132,11 @@ def _carry_over(sheet: _Sheet, following: _Sheet) -> None:
         at = following.blocks.index(rest)
         following.blocks[at:at] = units[-1:]
     elif sheet.ocr == following.ocr and _breaks_off(last, first):
+        if last is sheet.carried and len(sheet.blocks) > 1:
+            return
         sheet.blocks.sort(key=lambda block: block is last)
         following.blocks.sort(key=lambda block: block is not first)
-        sheet.runs_on = True
+        sheet.runs_on, following.carried = True, first
 
 
 def _text(sheet: _Sheet) -> str:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 
-from app.documents.readers.layout.figures import has_words
+from app.documents.readers.layout.figures import UNIT, has_words
 from app.documents.readers.layout.page import Block
 from app.documents.readers.layout.prose import UNFINISHED
 
@@ -106,6 +106,8 @@ def _prominence(block: Block, following: Block | None, body: float) -> float:
 
 def _introduces(block: Block, following: Block | None, body: float) -> bool:
     """A short line that stands out only a little is a heading only if running text or a table comes next."""
+    if following and block.centred and following.text[:1] == "(" and UNIT.search(following.text):
+        return True  # a statement's title, over its unit
     is_marked = (
         block.italic
         or block.underlined
