@@ -51,6 +51,6 @@ def doctor() -> None:
 
 def graph() -> None:
     """Print the research graph as Mermaid."""
-    from app.research.graph import compiled_graph
+    from app.research.graph import REPORT
 
-    print(compiled_graph().get_graph(xray=True).draw_mermaid(), end="")
+    print(REPORT.graph.get_graph(xray=True).draw_mermaid(), end="")

@@ -49,6 +49,7 @@ class Message(Turn):
 class ThreadSummary(BaseModel):
     thread_id: str
     run_id: str
+    kind: str = "report"  # which job the run is
     query: str
     metadata: dict[str, Any]
     created_at: datetime
@@ -73,6 +74,14 @@ class Thread(ThreadSummary):
     report: Report | None = None
 
 
+class Task(BaseModel):
+    """Which job a run is, and that job's own input. Only the graph looks inside."""
+
+    kind: str = "report"
+    input: dict[str, Any] | None = None
+    is_aside: bool = False  # its result leaves the thread's report in place
+
+
 @dataclass(frozen=True)
 class Job:
     """A run, as the graph needs it. For a follow-up, `request.query` is the follow-up's message."""
@@ -81,9 +90,12 @@ class Job:
     run_id: str
     tenant: str
     request: ResearchRequest
+    task: Task
     today: date  # the day the run was created, so that a resumed run sends the same prompts
     conversation: list[Turn]  # up to and including the message that started this run
-    earlier: Report | None = None  # the thread's latest report
+    earlier: Report | None = (
+        None  # the thread's latest report; an aside's only if this is one too, and there is no other
+    )
     reply: Reply | None = None  # the latest answer, with `in_reply_to` filled in; giving it again is harmless
     retries: int = 0  # how often the caller has asked for a retry
 

@@ -1,11 +1,8 @@
-"""The graph: which step follows which. Code runs every loop, and each loop has its cap."""
+"""The report's graph: which step follows which. Code runs every loop, and each loop has its cap."""
 
-from collections.abc import Callable
-from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
-from langgraph.graph import END, START, StateGraph
-from langgraph.graph.state import CompiledStateGraph
+from langgraph.graph import END, START
 from langgraph.runtime import Runtime
 from langgraph.types import Send
 
@@ -14,7 +11,7 @@ from app.research.dispatch import dispatch
 from app.research.evaluate import can_search_on, evaluate
 from app.research.give_up import give_up
 from app.research.join import join
-from app.research.nodes import Graph, Json, add_choice, add_steps, dump, step_span
+from app.research.nodes import Graph, Json, add_branch, add_choice, add_steps, dump, step_span
 from app.research.plan import plan, send_back
 from app.research.reopen import is_to_reopen, reopen, reopen_report
 from app.research.reporting.assemble import assemble
@@ -28,21 +25,40 @@ from app.research.researcher.graph import researcher_graph
 from app.research.scope import scope
 from app.research.state import Check, Filling, State
 from app.research.waiting import approve_findings, approve_plan, ask
+from app.research.workflow import Workflow
+
+S = TypeVar("S", bound=State)
 
 _ENTRIES = ["scope", "ask", "plan", "approve_plan", "dispatch", "give_up", "approve_findings", "send_back", "calculate"]
 _AUTHORS = ["write", "amend", "check", "mark", "fill"]
 
 
-@cache
-def compiled_graph() -> CompiledStateGraph[State, Services, State, State]:
-    graph: Graph[State] = StateGraph(State, context_schema=Services)
+def _build(graph: Graph[State]) -> None:
     _add_planning(graph)
     _add_research(graph)
     _add_reporting(graph)
     add_steps(graph, reopen)
     add_choice(graph, START, _entry, [*_ENTRIES, "reopen", END])
     add_choice(graph, "reopen", _entry, _ENTRIES)
-    return graph.compile(name="deepresearch")
+
+
+REPORT = Workflow(State, _build, State.starting, is_to_reopen)
+
+
+def add_researchers(graph: Graph[S]) -> None:
+    """From `dispatch` to `join`: a wave of research on the state's plan."""
+    add_steps(graph, dispatch, join)
+    add_branch(graph, "researcher", researcher_graph(), lambda done: {"inquiries": {str(done["index"]): done}})
+    add_choice(graph, "dispatch", _researchers, ["researcher", "join"])
+    graph.add_edge("researcher", "join")
+
+
+def add_checking(graph: Graph[S], then: str) -> None:
+    """Checks and revises the draft. A step that has written it leads here by choosing with `checkers`."""
+    add_steps(graph, mark, revise)
+    graph.add_node("check", _check).add_edge("check", "mark")
+    add_choice(graph, "revise", checkers, ["check", "mark"])
+    add_choice(graph, "mark", lambda state, _: "revise" if state.draft.faults else then, ["revise", then])
 
 
 def _add_planning(graph: Graph[State]) -> None:
@@ -54,42 +70,29 @@ def _add_planning(graph: Graph[State]) -> None:
 
 
 def _add_research(graph: Graph[State]) -> None:
-    add_steps(graph, dispatch, join, evaluate, give_up, approve_findings, send_back)
-    _add_branch(graph, "researcher", researcher_graph(), lambda done: {"inquiries": {str(done["index"]): done}})
-    add_choice(graph, "dispatch", _researchers, ["researcher", "join"])
-    graph.add_edge("researcher", "join").add_edge("give_up", "dispatch").add_edge("send_back", "dispatch")
+    add_researchers(graph)
+    add_steps(graph, evaluate, give_up, approve_findings, send_back)
+    graph.add_edge("give_up", "dispatch").add_edge("send_back", "dispatch")
     add_choice(graph, "join", _after_join, ["evaluate", "give_up"])
     add_choice(graph, "evaluate", _after_evaluation, ["dispatch", "give_up", "approve_findings", "calculate"])
     add_choice(graph, "approve_findings", _after_approval, ["send_back", "calculate"])
 
 
 def _add_reporting(graph: Graph[State]) -> None:
-    add_steps(graph, calculate, translate, reopen_report, write, amend, mark, revise, assemble)
-    _add_branch(graph, "fill", filling_graph(), lambda done: {"filling": done})
-    graph.add_node("check", _check)
-    graph.add_edge("calculate", "translate").add_edge("check", "mark").add_edge("assemble", END)
+    add_steps(graph, calculate, translate, reopen_report, write, amend, assemble)
+    add_branch(graph, "fill", filling_graph(), lambda done: {"filling": done})
+    add_checking(graph, then="assemble")
+    graph.add_edge("calculate", "translate").add_edge("assemble", END)
     add_choice(graph, "translate", _after_translating, [*_AUTHORS, "reopen_report"])
     add_choice(graph, "reopen_report", _authors, _AUTHORS)
     add_choice(graph, "write", _after_writing, ["write", "check", "mark"])
-    for step in ("amend", "revise"):
-        add_choice(graph, step, _checkers, ["check", "mark"])
-    add_choice(graph, "mark", lambda state, _: "revise" if state.draft.faults else "assemble", ["revise", "assemble"])
+    add_choice(graph, "amend", checkers, ["check", "mark"])
 
 
 async def _check(state: Any, runtime: Runtime[Services]) -> Json:
     batch = Check.model_validate(state)
     with step_span("check"):
         return {"checks": {batch.key: dump(await check(batch, runtime.context))}}
-
-
-def _add_branch(graph: Graph[State], name: str, steps: Graph[Any], hand_back: Callable[[Json], Json]) -> None:
-    """A subgraph with a state of its own. It inherits the checkpointer, so its finished steps survive a crash too."""
-    subgraph = steps.compile(name=name)
-
-    async def branch(state: Any) -> Json:
-        return hand_back(await subgraph.ainvoke(state))
-
-    graph.add_node(name, branch)
 
 
 def _entry(state: State, services: Services) -> str:
@@ -153,8 +156,8 @@ def _authors(state: State, services: Services) -> list[Send | str]:
 
 
 def _after_writing(state: State, services: Services) -> list[Send | str]:
-    return ["write"] if state.draft.unwritten else _checkers(state, services)
+    return ["write"] if state.draft.unwritten else checkers(state, services)
 
 
-def _checkers(state: State, services: Services) -> list[Send | str]:
+def checkers(state: State, services: Services) -> list[Send | str]:
     return [Send("check", dump(batch)) for batch in checks_due(state, services)] or ["mark"]

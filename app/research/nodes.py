@@ -30,6 +30,16 @@ def add_choice(graph: Graph[S], source: str, choose: Callable[[S, Services], Any
     graph.add_conditional_edges(source, edge, targets)
 
 
+def add_branch(graph: Graph[S], name: str, steps: Graph[Any], hand_back: Callable[[Json], Json]) -> None:
+    """A subgraph with a state of its own. It inherits the checkpointer, so its finished steps survive a crash too."""
+    subgraph = steps.compile(name=name)
+
+    async def branch(state: Any) -> Json:
+        return hand_back(await subgraph.ainvoke(state))
+
+    graph.add_node(name, branch)
+
+
 def dump(model: BaseModel) -> Json:
     return model.model_dump(mode="json")
 

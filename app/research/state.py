@@ -11,8 +11,9 @@ from app.domain.plan import Plan, SubQuestion
 from app.domain.report import Fact, Section
 from app.domain.request import Reply
 from app.domain.sources import Holdings, Span
-from app.domain.thread import Outcome, StopReason, Turn
-from app.research.upgrades import upgraded
+from app.domain.thread import Job, Outcome, StopReason, Turn
+from app.research.upgrades import VERSION, upgraded
+from app.text.language import detect_language
 
 DRY_ROUNDS = 2
 
@@ -173,9 +174,23 @@ class Filling(BaseModel):
     halt: Failure | None = None
 
 
-class State(BaseModel):
+class RunState(BaseModel):
+    """What every kind of run remembers."""
+
     version: int
     run_id: str
+    retries: int = 0  # those that it has acted on
+    outcome: Outcome | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _of_any_version(cls, values: dict[str, Any]) -> dict[str, Any]:
+        return upgraded(values)
+
+
+class State(RunState):
+    """What the steps of research and reporting work on."""
+
     conversation: list[Turn]
     assignment: Assignment
     words: int | None = None  # as asked, in the request or in the conversation
@@ -191,7 +206,6 @@ class State(BaseModel):
     feedback: str | None = None  # the user's words on the plan or the findings, not yet acted on
     approved: list[str] = []
     sent_back: int = 0
-    retries: int = 0
     restarted_at: int = 0  # the wave after which a retry began the search afresh
     reported_on: list[str] | None = None  # the evidence that there was when a retry reopened the run
     wave: int = 0
@@ -209,12 +223,18 @@ class State(BaseModel):
     draft: Draft = Draft()
     checks: Annotated[dict[str, Checked], or_] = {}
     filling: Filling | None = None
-    outcome: Outcome | None = None
 
-    @model_validator(mode="before")
     @classmethod
-    def _of_any_version(cls, values: dict[str, Any]) -> dict[str, Any]:
-        return upgraded(values)
+    def starting(cls, job: Job) -> Self:
+        """With what the thread's earlier report found."""
+        request, earlier = job.request, job.earlier
+        language = earlier.language if earlier else request.language or detect_language(request.query)
+        assignment = Assignment(request.query, request.query, language, job.today, request.instructions)
+        state = cls(version=VERSION, run_id=job.run_id, conversation=job.conversation, assignment=assignment)
+        if earlier:
+            state.evidence = {each.id: Passage(each.source_id, each.start, each.end) for each in earlier.evidence}
+            state.known = earlier.facts
+        return state
 
     @property
     def in_plan_order(self) -> list[Inquiry]:

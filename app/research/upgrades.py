@@ -12,11 +12,16 @@ from app.research.nodes import Json
 VERSION = 2  # raise it when a release's state would no longer load, or no longer mean the same
 
 
+class NewerRelease(ResearchError):
+    def __init__(self) -> None:
+        message = "A newer release started this run. Upgrade the workers, and then retry it."
+        super().__init__(message, code="newer_version", retryable=True)
+
+
 def upgraded(values: Json) -> Json:
     version = values.get("version", 1)
     if version > VERSION:
-        message = "A newer release started this run. Upgrade the workers, and then retry it."
-        raise ResearchError(message, code="newer_version", retryable=True)
+        raise NewerRelease
     for older in range(version, VERSION):
         values = _UPGRADES[older](values)
     return values | {"version": VERSION}

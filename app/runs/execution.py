@@ -15,7 +15,7 @@ from app.domain.notice import Failure
 from app.domain.ports import Meter, Services, Tools
 from app.domain.report import Report
 from app.domain.request import Reply, ResearchRequest
-from app.domain.thread import Job, Outcome, Pending, Turn
+from app.domain.thread import Job, Outcome, Pending, Task, Turn
 from app.domain.usage import Usage
 from app.domain.waiting import Postponed, current_run
 from app.runs import caps, metrics
@@ -109,14 +109,17 @@ class Execution:
     async def _load(self, thread: LockedThread) -> tuple[Job, LeasedMeter, LeasedWaiter]:
         run = await thread.run()
         messages = await views.messages(thread.connection, self.lease.tenant, thread.id, until=run.first_event_id)
+        query = select(*runs.c["kind", "input", "is_aside", "replies"]).where(runs.c.id == run.id)
+        stored = (await thread.connection.execute(query)).one()
         job = Job(
             thread_id=thread.id,
             run_id=thread.run_id,
             tenant=self.lease.tenant,
             request=_with_house_style(ResearchRequest.model_validate(run.request), self._research.house_instructions),
+            task=Task(**stored._mapping),
             today=run.created_at.date(),
             conversation=[Turn(role=message.role, content=message.content) for message in messages],
-            earlier=await _latest_report(thread),
+            earlier=await _earlier_report(thread, run.is_aside),
             reply=run.reply and Reply.model_validate(run.reply),
             retries=run.retries,
         )
@@ -126,8 +129,8 @@ class Execution:
         meter.cap = await caps.ceiling_of(thread, usage)
         if not usage.model_calls:  # the cap ran out while it was queued
             caps.require_a_report(meter.cap, price)
-        replies = await thread.connection.scalar(select(runs.c.replies).where(runs.c.id == run.id))
-        return job, meter, LeasedWaiter(self.lease, run, replies or {}, meter.stopwatch, self._settings.outage_seconds)
+        waiter = LeasedWaiter(self.lease, run, stored.replies or {}, meter.stopwatch, self._settings.outage_seconds)
+        return job, meter, waiter
 
     async def _release(self, ending: Ending) -> None:
         async def change(thread: LockedThread) -> str | None:
@@ -167,8 +170,9 @@ def _with_house_style(request: ResearchRequest, house: str | None) -> ResearchRe
     return request.model_copy(update={"instructions": "\n\n".join(filter(None, (house, request.instructions))) or None})
 
 
-async def _latest_report(thread: LockedThread) -> Report | None:
+async def _earlier_report(thread: LockedThread, is_aside: bool) -> Report | None:
     reported = select(runs.c.report).where(runs.c.thread_id == thread.id, runs.c.report.is_not(None))
     reported = reported.where(runs.c.id != thread.run_id)  # a retried run may have one of its own
-    report = await thread.connection.scalar(reported.order_by(runs.c.first_event_id.desc()).limit(1))
+    reported = reported if is_aside else reported.where(~runs.c.is_aside)
+    report = await thread.connection.scalar(reported.order_by(*views.MAIN_FIRST).limit(1))
     return Report.model_validate(report) if report else None

@@ -19,12 +19,13 @@ class Receipt:
     """One request under its key. Without a key, nothing is remembered."""
 
     def __init__(
-        self, database: Database, tenant: str, key: str | None, thread_id: str | None, body: BaseModel
+        self, database: Database, tenant: str, key: str | None, thread_id: str | None, *body: BaseModel | None
     ) -> None:
         self._database = database
         self._tenant = tenant
         self._key = key and digest(tenant, key)
-        self._fingerprint = key and digest(thread_id, body.model_dump(mode="json", exclude_defaults=True))
+        parts = (part.model_dump(mode="json", exclude_defaults=True) for part in body if part)
+        self._fingerprint = key and digest(thread_id, *parts)
 
     async def once(self, act: Callable[[], Awaitable[Thread]]) -> Thread:
         """Call `act`, which must `keep` this receipt, unless it was done before."""

@@ -9,7 +9,7 @@ from sqlalchemy import Row, insert, update
 from app.domain.events import MessageEvent, StatusEvent, UsageEvent
 from app.domain.notice import Failure
 from app.domain.request import ResearchRequest
-from app.domain.thread import FINAL_STATUSES, Pending, Status
+from app.domain.thread import FINAL_STATUSES, Pending, Status, Task
 from app.domain.usage import Usage
 from app.runs.locked import LockedThread
 from app.runs.webhooks import post_webhook
@@ -17,7 +17,7 @@ from app.store.listing import set_labels
 from app.store.tables import events, runs
 
 
-async def begin_run(thread: LockedThread, request: ResearchRequest) -> None:
+async def begin_run(thread: LockedThread, request: ResearchRequest, task: Task) -> None:
     thread.run_id = uuid4().hex
     thread.log(MessageEvent(role="user", content=request.query))
     run = {
@@ -30,7 +30,7 @@ async def begin_run(thread: LockedThread, request: ResearchRequest) -> None:
         "usage": Usage().model_dump(),
     }
     blank = {"status": "queued", "phase": "scoping", "warnings": [], "seconds": 0, "retries": 0}
-    await thread.connection.execute(insert(runs), run | blank)
+    await thread.connection.execute(insert(runs), run | blank | task.model_dump(mode="json"))
     await set_labels(thread.connection, thread.row.tenant, thread.id, thread.row.created_at, request.metadata)
     thread.set(run_id=thread.run_id, kills=0)
     await move(thread, "queued")

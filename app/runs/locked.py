@@ -18,7 +18,7 @@ from app.store.usage import book
 
 # Built once, since they run for every event.
 _THREAD = select(threads, Clock().label("now"))
-_RUN = select(*(column for column in runs.c if column.name not in ("report", "replies"))).where(
+_RUN = select(*(column for column in runs.c if column.name not in ("report", "replies", "input"))).where(
     runs.c.id == bindparam("run")
 )
 _UPDATE_THREAD = update(threads).where(threads.c.id == bindparam("thread"))

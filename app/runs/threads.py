@@ -11,7 +11,7 @@ from app.domain.events import LoggedEvent
 from app.domain.report import Report
 from app.domain.request import Budget, Reply, ResearchRequest
 from app.domain.sources import Source
-from app.domain.thread import FINAL_STATUSES, Message, Status, Thread
+from app.domain.thread import FINAL_STATUSES, Message, Status, Task, Thread
 from app.runs import caps, conversation
 from app.runs.admission import Admission
 from app.runs.backend import Backend
@@ -39,15 +39,24 @@ class Threads:
         self._admission = admission
         self._streams = Streams(backend)
 
-    async def start(self, tenant: str, request: ResearchRequest, idempotency_key: str | None = None) -> Thread:
-        receipt = Receipt(self._database, tenant, idempotency_key, None, request)
-        return await receipt.once(partial(self._begin, tenant, None, request, receipt))
+    async def start(
+        self, tenant: str, request: ResearchRequest, idempotency_key: str | None = None, *, task: Task | None = None
+    ) -> Thread:
+        """With no `task`, the run is the job that the request itself asks for."""
+        receipt = Receipt(self._database, tenant, idempotency_key, None, request, task)
+        return await receipt.once(partial(self._begin, tenant, None, request, receipt, task))
 
     async def follow_up(
-        self, tenant: str, thread_id: str, request: ResearchRequest, idempotency_key: str | None = None
+        self,
+        tenant: str,
+        thread_id: str,
+        request: ResearchRequest,
+        idempotency_key: str | None = None,
+        *,
+        task: Task | None = None,
     ) -> Thread:
-        receipt = Receipt(self._database, tenant, idempotency_key, thread_id, request)
-        return await receipt.once(partial(self._begin, tenant, thread_id, request, receipt))
+        receipt = Receipt(self._database, tenant, idempotency_key, thread_id, request, task)
+        return await receipt.once(partial(self._begin, tenant, thread_id, request, receipt, task))
 
     async def reply(self, tenant: str, thread_id: str, reply: Reply, idempotency_key: str | None = None) -> Thread:
         """Answer what the thread waits for or, after its end, ask a follow-up."""
@@ -132,7 +141,9 @@ class Threads:
         async with self._database.write() as connection:
             return await tenants.webhook_secret(connection, tenant)
 
-    async def _begin(self, tenant: str, thread_id: str | None, request: ResearchRequest, receipt: Receipt) -> Thread:
+    async def _begin(
+        self, tenant: str, thread_id: str | None, request: ResearchRequest, receipt: Receipt, task: Task | None = None
+    ) -> Thread:
         request = await self._admission.admit(tenant, request)
         create = partial(LockedThread.create, tenant, request.query)
         async with self._changing(tenant, thread_id) if thread_id else self._backend.changing(create) as thread:
@@ -140,7 +151,7 @@ class Threads:
                 raise _busy(thread.row.status)
             await self._check_backlog(thread)
             await caps.charge_caller(thread, self._admission.prices)
-            await begin_run(thread, request)
+            await begin_run(thread, request, task or Task())
             await receipt.keep(thread)
             queued = await thread.view()
         log.info("run queued", tenant=tenant, thread_id=queued.thread_id, run_id=queued.run_id)

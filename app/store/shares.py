@@ -41,10 +41,9 @@ async def add_share(
     """The share, and the token that opens it."""
     now, token = datetime.now(UTC), secrets.token_urlsafe(32)
     async with database.write() as connection:
-        locked = select(threads.c.run_id).where(views.owned(tenant, thread_id)).with_for_update()
-        if (latest := await connection.scalar(locked)) is None:
-            raise views.no_such("thread", thread_id)
-        share = Share(id=secrets.token_hex(8), run_id=run_id or latest, created_at=now, expires_at=now + lasts)
+        await connection.execute(select(threads.c.id).where(views.owned(tenant, thread_id)).with_for_update())
+        main = await views.main_run(connection, tenant, thread_id)
+        share = Share(id=secrets.token_hex(8), run_id=run_id or main, created_at=now, expires_at=now + lasts)
         await views.report(connection, tenant, thread_id, share.run_id)  # which raises if there is none
         await connection.execute(shares.delete().where(shares.c.thread_id == thread_id, shares.c.expires_at <= now))
         await connection.execute(shares.insert().values(**dict(share), thread_id=thread_id, digest=digest(token)))

@@ -1,6 +1,6 @@
 """The tables of threads and runs. Deleting a thread's row deletes all that it stored."""
 
-from sqlalchemy import Column, Double, ForeignKey, Index, Integer, MetaData, Table, Text
+from sqlalchemy import Boolean, Column, Double, ForeignKey, Index, Integer, MetaData, Table, Text, false
 
 from app.store.columns import Json, Moment
 
@@ -50,6 +50,9 @@ runs = Table(
     Column("first_event_id", Integer, nullable=False),  # the message that started it
     Column("created_at", Moment, nullable=False),
     Column("request", Json, nullable=False),
+    Column("kind", Text, nullable=False, server_default="report"),  # these three are a `Task`
+    Column("input", Json),
+    Column("is_aside", Boolean, nullable=False, server_default=false()),
     Column("metadata", Json, nullable=False),
     Column("status", Text, nullable=False),
     Column("phase", Text, nullable=False),

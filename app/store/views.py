@@ -13,7 +13,7 @@ from app.domain.thread import Message, Thread
 from app.store.tables import events, runs, sources, threads
 
 SUMMARY = select(
-    *runs.c["thread_id", "metadata", "status", "phase", "pending", "waiting"],
+    *runs.c["thread_id", "kind", "metadata", "status", "phase", "pending", "waiting"],
     *runs.c["stop_reason", "warnings", "error", "usage"],
     runs.c.id.label("run_id"),
     *threads.c["query", "created_at", "updated_at", "last_event_id"],
@@ -21,6 +21,7 @@ SUMMARY = select(
 _WHOLE = SUMMARY.add_columns(*runs.c["request", "brief", "plan", "report"]).where(
     threads.c.tenant == bindparam("tenant")
 )
+MAIN_FIRST = (runs.c.is_aside, runs.c.first_event_id.desc())
 _LATEST = _WHOLE.where(threads.c.id == bindparam("id"), runs.c.id == threads.c.run_id)
 _AS_OF_RUN = _WHOLE.where(runs.c.id == bindparam("id"), threads.c.id == runs.c.thread_id)
 
@@ -49,13 +50,17 @@ async def request(connection: AsyncConnection, tenant: str, run_id: str) -> Rese
     return ResearchRequest.model_validate(row.request)
 
 
+async def main_run(connection: AsyncConnection, tenant: str, thread_id: str) -> str:
+    """The latest run, unless that is an aside and the thread has a report for it to leave in place."""
+    counts = (runs.c.id == threads.c.run_id) | (~runs.c.is_aside & runs.c.report.is_not(None))
+    query = select(runs.c.id).join(threads).where(owned(tenant, thread_id), counts).order_by(*MAIN_FIRST).limit(1)
+    return str((await _one(connection, query, no_such("thread", thread_id))).id)
+
+
 async def report(connection: AsyncConnection, tenant: str, thread_id: str, run_id: str | None) -> Report:
-    query = (
-        select(*runs.c["status", "report"])
-        .join(threads)
-        .where(owned(tenant, thread_id), runs.c.id == (run_id or threads.c.run_id))
-    )
-    row = await _one(connection, query, no_such("run", run_id) if run_id else no_such("thread", thread_id))
+    run_id = run_id or await main_run(connection, tenant, thread_id)
+    query = select(*runs.c["status", "report"]).join(threads).where(owned(tenant, thread_id), runs.c.id == run_id)
+    row = await _one(connection, query, no_such("run", run_id))
     if row.report is None:
         raise WrongState(f"This run has no report: its status is {row.status}.", code="no_report")
     return Report.model_validate(row.report)

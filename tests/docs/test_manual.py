@@ -3,7 +3,7 @@ import shlex
 
 import pytest
 
-from app.research.graph import compiled_graph
+from app.research.graph import REPORT
 from evals.harness import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -25,7 +25,7 @@ def test_links_lead_somewhere(page):
 
 def test_the_architecture_names_every_step_of_the_graph():
     page = (ROOT / "docs/architecture.md").read_text()
-    steps = {node.split(":")[-1] for node in compiled_graph().get_graph(xray=True).nodes} - {"__start__", "__end__"}
+    steps = {node.split(":")[-1] for node in REPORT.graph.get_graph(xray=True).nodes} - {"__start__", "__end__"}
     assert {step for step in steps if f"`{step}`" not in page} == set()
 
 
