@@ -89,6 +89,7 @@ class Inquiry(BaseModel):
     met: list[str] = []  # sources
     outlined: list[str] = []
     seen: list[Passage] = []
+    opened: list[Passage] = []  # what it was given in order, rather than by a search
     refused: list[str] = []  # sources that a content filter will not let the model read
     facts: list[Fact] = []  # their evidence is passage keys
     reflection: str = ""

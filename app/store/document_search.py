@@ -95,10 +95,14 @@ async def ranked(
         scored = scored.where(documents.c.id.in_(_listed(among)))
     if published_after:
         scored = scored.where(or_(documents.c.published_at.is_(None), documents.c.published_at >= published_after))
-    scores: dict[str, float] = {row.id: row.score for row in await connection.execute(scored)}
+    shortlist = (await connection.execute(scored)).all()
     weights = {each.term: each.in_passage for each in wanted if each.in_query}
-    for document_id, score in (await _best_passages(connection, weights, list(scores))).items():
-        scores[document_id] += score
+    held = await _passages(connection, list(weights), [row.id for row in shortlist])
+    scores: dict[str, float] = {}
+    for document_id, score, best_possible in shortlist:
+        if sum(other > best_possible for other in scores.values()) >= limit:
+            break
+        scores[document_id] = score + _best_passage(held[document_id], weights)
     return dict(sorted(scores.items(), key=lambda item: -round(item[1], 6))[:limit])
 
 
@@ -122,7 +126,7 @@ async def _weighed(connection: AsyncConnection, size: Statistics, words: Sequenc
     return list(wanted.values())
 
 
-def _scored(words: Sequence[_Wanted]) -> Select[str, float]:
+def _scored(words: Sequence[_Wanted]) -> Select[str, float, float]:
     kinds = (BigInteger, Integer, Float, Float, Float, Float)
     columns: Iterable[ColumnClause[Any]] = map(column, _Wanted._fields, kinds)
     wanted = values(*columns, name="wanted", literal_binds=True).data(words).cte("wanted")
@@ -130,29 +134,36 @@ def _scored(words: Sequence[_Wanted]) -> Select[str, float]:
     dwelling = times / (times + 1 + cast(wanted.c.rate, Float) * (documents.c.length + SHORT_LENGTH))
     score = func.sum(cast(wanted.c.in_card, Float) * postings.c.in_card + cast(wanted.c.in_text, Float) * dwelling)
     most = cast(postings.c.most, Float)
-    best_possible_passage = func.sum(wanted.c.in_query * cast(wanted.c.in_passage, Float) * most / (most + 1))
+    best_possible = score + func.sum(wanted.c.in_query * cast(wanted.c.in_passage, Float) * most / (most + 1))
     return (
-        select(documents.c.id, score.label("score"))
+        select(documents.c.id, score, best_possible)
         .select_from(wanted.join(postings, postings.c.term == wanted.c.term))
         .join(documents, documents.c.id == postings.c.document_id)
         .group_by(documents.c.id)
         .having(func.max(wanted.c.in_query) > 0)
-        .order_by((score + best_possible_passage).desc(), documents.c.id)
+        .order_by(best_possible.desc(), documents.c.id)
     )
 
 
-async def _best_passages(
-    connection: AsyncConnection, weights: Mapping[int, float], document_ids: Sequence[str]
-) -> dict[str, float]:
-    held = select(*postings.c["document_id", "term", "passages"]).where(
-        postings.c.term.in_(weights), postings.c.document_id.in_(_listed(document_ids))
+async def _passages(
+    connection: AsyncConnection, terms: Sequence[int], document_ids: Sequence[str]
+) -> dict[str, dict[int, bytes]]:
+    found = select(*postings.c["document_id", "term", "passages"]).where(
+        postings.c.term.in_(terms), postings.c.document_id.in_(_listed(document_ids))
     )
-    scores: dict[str, dict[int, float]] = {document_id: defaultdict(float) for document_id in document_ids}
-    for document_id, term, packed in await connection.execute(held):
-        of_passage, weight = scores[document_id], weights[term]
-        for number, times in (divmod(item, TIMES_LIMIT) for item in array(PACKED_AS, packed)):
-            of_passage[number] += weight * times / (times + 1)
-    return {document_id: max(of_passage.values(), default=0) for document_id, of_passage in scores.items()}
+    held: dict[str, dict[int, bytes]] = defaultdict(dict)
+    for document_id, term, packed in await connection.execute(found):
+        held[document_id][term] = packed
+    return held
+
+
+def _best_passage(held: Mapping[int, bytes], weights: Mapping[int, float]) -> float:
+    scores: dict[int, float] = defaultdict(float)
+    for term, packed in held.items():
+        worth = [weights[term] * times / (times + 1) for times in range(TIMES_LIMIT)]
+        for item in array(PACKED_AS, packed):
+            scores[item // TIMES_LIMIT] += worth[item % TIMES_LIMIT]
+    return max(scores.values(), default=0)
 
 
 def _listed(document_ids: Sequence[str]) -> BindParameter[Any]:

@@ -5,6 +5,7 @@ from datetime import date
 from urllib.parse import urlsplit
 
 from app.domain.sources import Page, SourceType
+from app.text.cards import declared
 from app.text.urls import host_of, within
 
 _KNOWN_DOMAINS: dict[SourceType, str] = {
@@ -100,7 +101,8 @@ def _type_by_address(url: str) -> SourceType | None:
 
 
 def _reads_as_paper(text: str) -> bool:
-    return bool(_PAPER_START.search(text, 0, 4_000) and _PAPER_END.search(text, len(text) // 2))
+    """A proposal or a standard may also have an abstract and references, but it declares its status."""
+    return bool(_PAPER_START.search(text, 0, 4_000) and _PAPER_END.search(text, len(text) // 2) and not declared(text))
 
 
 def _for_length(chars: int) -> float:

@@ -99,9 +99,16 @@ def name_of(url: str) -> str:
 
 def card_of(page: Page) -> str:
     """On one line."""
-    about = [shorten(name_of(page.url), TITLE_CHARS // 2), str(page.published_at or ""), *declared(page.text)]
+    name = name_of(page.url)
+    about = [
+        "" if name == page.title else shorten(name, TITLE_CHARS // 2),
+        str(page.published_at or ""),
+        *declared(page.text),
+    ]
     about += ["only a search result's snippet"] * page.is_snippet
-    return " ".join(f"{shorten(page.title, TITLE_CHARS)} ({'; '.join(filter(None, about))})".split())
+    return " ".join(
+        f"{shorten(page.title, TITLE_CHARS)} ({'; '.join(filter(None, about))})".removesuffix(" ()").split()
+    )
 
 
 def name_words(name: str) -> list[str]:

@@ -10,6 +10,7 @@ from app.text.scoring import Scores, concordance_of
 from app.text.terms import spaced, terms
 
 ENTRY_CHARS = 60
+ENOUGH_HEADINGS = 8  # with fewer, terms are listed too
 LEAST_SECTION_CHARS = 400  # a shorter one is a line of a contents page, or a heading that only leads to the next
 READ_ON_CHARS = 2_500
 MOST_READ_ON_CHARS = 6_000
@@ -25,8 +26,9 @@ def contents_of(page: Page, about: str, chars: int) -> str:
         named = len(wanted.intersection(terms(section.title, outline.language)))
         return float(_size(section) ** 0.5 * (1 + 2 * named) * (0.5 if section.is_term else 1))
 
+    headed = [section for section in outline.sections if not section.is_term]
     entries: dict[str, Section] = {}
-    for section in sorted(outline.sections, key=worth, reverse=True):
+    for section in sorted(headed if len(headed) >= ENOUGH_HEADINGS else outline.sections, key=worth, reverse=True):
         title = shorten(section.title, ENTRY_CHARS)
         if _size(section) >= LEAST_SECTION_CHARS and title not in entries and (chars := chars - len(title) - 8) >= 0:
             entries[title] = section
@@ -51,7 +53,7 @@ def section_named(page: Page, name: str) -> Span | None:
     if best is None or fit(best)[0] <= 0.5:
         return None
     # Where the end of a section is a guess, what follows may well belong to it.
-    is_unsure = best.is_term or _size(best) < LEAST_SECTION_CHARS
+    is_unsure = best.is_term or _size(best) < (LEAST_SECTION_CHARS if page.page_starts else len(best.title) + 20)
     return Span(best.start, max(best.end, best.start + READ_ON_CHARS * is_unsure))
 
 

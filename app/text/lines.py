@@ -1,11 +1,11 @@
 """What each line of a source's text is. Where no mark says so, as in plain text, its form does."""
 
 import re
-from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
 LABEL_CHARS = 100
+HEADING_CHARS = 300
 TERM_LEVEL = 7  # below every heading
 
 _LINE = re.compile(r" {0,3}(`{3,9}+)[^`\n]*+\n(?:(?! {0,3}\1)[^\n]*+\n)*+ {0,3}\1`* *$|[^\n]+", re.MULTILINE)
@@ -22,6 +22,7 @@ class Kind(Enum):
     LABEL = auto()  # a few words that are no sentence: a term, a caption, or a heading without its mark
     PROSE = auto()
     ITEM = auto()
+    ENTRY = auto()  # of a list of contents
     ROW = auto()
     CODE = auto()
 
@@ -35,21 +36,43 @@ class Line(NamedTuple):
     level: int = TERM_LEVEL
 
 
-def lines_of(text: str) -> Iterator[Line]:
+def lines_of(text: str) -> list[Line]:
     is_marked = text.count("\n#") > 1
+    lines = []
     for found in _LINE.finditer(text):
-        line = found[0].strip()
-        if not line:
-            continue
-        start = found.start() + found[0].index(line[0])
-        kind, level = (Kind.CODE, 0) if found[1] else _kind(line, start - found.start(), is_marked)
-        yield Line(start, start + len(line), kind, level)
+        if line := found[0].strip():
+            indent = found[0].index(line[0])
+            kind, level = (Kind.CODE, 0) if found[1] else _kind(line, indent, is_marked)
+            lines.append(Line(found.start() + indent, found.start() + indent + len(line), kind, level))
+    return lines if is_marked else _with_entries(text, lines)
+
+
+def _with_entries(text: str, lines: list[Line]) -> list[Line]:
+    """A numbered line heads no section if it comes again, or if nothing but other such lines stands under it."""
+    later: set[str] = set()
+    for index in range(len(lines) - 1, 0, -1):
+        line = lines[index]
+        if line.kind is Kind.HEADING and (title := text[line.start : line.end])[0] != "#":
+            below = lines[index + 1] if index + 1 < len(lines) else None
+            is_empty = (
+                not below or below.kind is Kind.ENTRY or (below.kind is Kind.HEADING and below.level <= line.level)
+            )
+            if title in later or is_empty:
+                lines[index] = line._replace(kind=Kind.ENTRY)
+            later.add(title)
+    return lines
 
 
 def _kind(line: str, indent: int, is_marked: bool) -> tuple[Kind, int]:
     if line[0] == "|":
         return Kind.ROW, 0
-    if not indent and (marks := _HEADING.match(line)):
+    # A service may flatten a block of code that opens with a comment into one line.
+    if (
+        not indent
+        and (marks := _HEADING.match(line))
+        and len(line) <= HEADING_CHARS
+        and " # " not in line[marks.end() + 1 :]
+    ):
         return Kind.HEADING, marks.end()
     if _ITEM.match(line):
         return Kind.ITEM, 0

@@ -20,10 +20,14 @@ WHOLE_CHARS = 4_500  # a table, list or block of code up to this size stays whol
 PIECE_CHARS = 1_500
 TITLE_CHARS = 120
 PATH_DEPTH = 3
+PRINTED_PATH_DEPTH = 2  # the ranks of a PDF's headings are a guess
+TERM_WORDS = 7
 TERM_REACH = 4_000
 REMEMBERED_CHARS = 12_000_000
 
 _PAGE_NUMBER = re.compile(r"[^\W\d]\W{1,200}?(\d{1,4})[ |]*$")
+_ARGUMENTS = re.compile(r"(?<=\w)\(.*| \( .*")
+_COMMAND = re.compile(r"^[/$>]|^\w+ -\w| [<>|] ")
 _LOWER_CASE_NEXT = re.compile(r"\s*[a-zà-ÿа-я]")
 _LEAST_CONTENTS_LINES = 4
 
@@ -47,7 +51,7 @@ class Outline:
     def __init__(self, text: str, page_starts: Sequence[int] = ()) -> None:
         self.text = text
         self._page_starts = page_starts
-        self.units = units_of(text, list(lines_of(text)), page_starts)
+        self.units = units_of(text, lines_of(text), page_starts)
         self.sections = self._sections()
         self._unit_starts = [unit.lines[0].start for unit in self.units]
         self._section_starts = [section.start for section in self.sections]
@@ -68,10 +72,10 @@ class Outline:
     def cut_to(self, prose_chars: int, block_chars: int) -> list[Span]:
         spans: list[Span] = []
         for unit in self.units:
-            whole = prose_chars if unit.is_prose else block_chars
+            whole = prose_chars if unit.block is None else block_chars
             start, end = unit.span
             is_on_one_page = bisect_right(self._page_starts, start) == bisect_right(self._page_starts, end - 1)
-            size = whole if end - start <= whole else min(whole, PROSE_CHARS if unit.is_prose else PIECE_CHARS)
+            size = whole if end - start <= whole else min(whole, PROSE_CHARS if unit.block is None else PIECE_CHARS)
             spans += (
                 [unit.span] if end - start <= size and is_on_one_page else cut(self.text, unit, size, self._page_starts)
             )
@@ -93,7 +97,7 @@ class Outline:
         place = bisect_right(self._section_starts, offset)
         section = self.sections[place - 1] if place else None
         path: list[Section] = []
-        while section and len(path) < PATH_DEPTH:
+        while section and len(path) < (PRINTED_PATH_DEPTH if self._page_starts else PATH_DEPTH):
             if offset < section.end:
                 path.insert(0, section)
             section = section.parent
@@ -116,11 +120,18 @@ class Outline:
         """Whether it stops in the middle of a table, a list or code, or at the foot of a page in that of a sentence."""
         unit = self._unit_at(span.end - 1)
         if unit and span.end < unit.span.end:
-            return not unit.is_prose
+            return unit.block is not None
         return bool(self._page_starts and _LOWER_CASE_NEXT.match(self.text, span.end))
+
+    def opens_section(self, offset: int) -> bool:
+        place = bisect_right(self._section_starts, offset)
+        return bool(place) and self._section_starts[place - 1] == offset
 
     def is_contents(self, span: Span) -> bool:
         """Whether most of its lines only name a section, or end in page numbers that rise."""
+        unit = self._unit_at(span.start)
+        if unit and unit.lines[-1].kind is Kind.ENTRY:
+            return True
         if self.text.count("\n", *span) < _LEAST_CONTENTS_LINES - 1:
             return False
         lines = list(filter(None, self.text[span.start : span.end].split("\n")))
@@ -162,12 +173,18 @@ class Outline:
         for line in titles:
             if line.kind is Kind.HEADING:
                 yield Section(self._title([line]), line.level, line.start, len(self.text))
-        if labels and labels[-1] is titles[-1] and len(titles) < len(unit.lines):
-            labels = labels if len(titles) == len(labels) < MOST_TITLE_LINES else labels[-1:]
+        if labels and labels[-1] is titles[-1] and len(titles) < len(unit.lines) and self._is_term(labels[-1]):
+            is_one = len(titles) == len(labels) < MOST_TITLE_LINES and all(map(self._is_term, labels))
+            labels = labels if is_one else labels[-1:]
             # In print a label may be anything from a term to a signature, so there it speaks for no more than its unit.
             is_local = self._page_starts or unit.lines[len(titles)].kind is Kind.ROW
             end = unit.span.end if is_local else min(labels[0].start + TERM_REACH, len(self.text))
             yield Section(self._title(labels), TERM_LEVEL, labels[0].start, end)
+
+    def _is_term(self, label: Line) -> bool:
+        """A few words or a signature, rather than a sentence without its stop, or a command."""
+        words = self.text[label.start : label.end]
+        return _ARGUMENTS.sub("", words).count(" ") < TERM_WORDS and not _COMMAND.search(words)
 
     def _title(self, lines: Sequence[Line]) -> str:
         return shorten(" / ".join(self.text[line.start : line.end].lstrip("# ") for line in lines), TITLE_CHARS)

@@ -7,12 +7,15 @@ from collections.abc import Sequence
 
 from app.domain.sources import Candidate, Pick
 from app.text.language import detect_language
-from app.text.picking import Picker
+from app.text.picking import ROOMY_CHARS, Picker
 from app.text.scoring import rarity
 from app.text.terms import terms
+from app.text.urls import is_document
 
-WEAK = 0.3  # of the score of the best passage for the same query
-WEAK_AT_FIRST = 0.15  # a source's best passage also shows what more it may hold
+WEAK = 0.33  # of the score of the best passage for the same query
+# A source's best passage also shows what more it may hold. In a shorter source it is less often a chance match.
+WEAK_AT_FIRST = 0.22
+LONG_CHARS = 25_000
 # Once this much of a source is picked, its next passage must be twice as good as another source's first.
 SATED_CHARS = 3_000
 
@@ -27,8 +30,8 @@ class WordRanker:
 
 def pick_passages(question: str, candidates: Sequence[Candidate], budget: int) -> list[Pick]:
     """Best first, so that the list can be cut short anywhere. Each query's best passage counts alike."""
-    said: set[str] = set()
-    pickers = [Picker(question, candidate, budget, said) for candidate in candidates]
+    said: dict[tuple[str, str], set[str]] = defaultdict(set)
+    pickers = [Picker(question, each, budget, [said[key] for key in _circles(each)]) for each in candidates]
     best: dict[str, float] = defaultdict(float)
     for candidate, picker in zip(candidates, pickers, strict=True):
         best[candidate.query] = max(best[candidate.query], picker.next_score())
@@ -42,12 +45,24 @@ def pick_passages(question: str, candidates: Sequence[Candidate], budget: int) -
     while queue:
         _, number = heapq.heappop(queue)
         room = budget - sum(picker.spent for picker in pickers)
-        candidate = candidates[number]
-        least = 0 if candidate.is_asked_for else WEAK if pickers[number].spent else WEAK_AT_FIRST
-        if span := pickers[number].take(room, least * best[candidate.query]):
+        least = _bar(candidates[number], budget, is_first=not pickers[number].spent) * best[candidates[number].query]
+        if span := pickers[number].take(room, least):
             picks.append(Pick(number, span))
             heapq.heappush(queue, place(number))
     return picks
+
+
+def _bar(candidate: Candidate, budget: int, is_first: bool) -> float:
+    """The share of its query's best score that a passage needs."""
+    if candidate.is_asked_for or budget < ROOMY_CHARS:
+        return 0
+    return WEAK_AT_FIRST * min(len(candidate.page.text) / LONG_CHARS, 1) if is_first else WEAK
+
+
+def _circles(candidate: Candidate) -> list[tuple[str, str]]:
+    """Where nothing is said twice: in a query's results, in a file, and on the web. Two files may have one clause."""
+    url = candidate.page.url
+    return [("query", candidate.query), ("source", url if is_document(url) else "")]
 
 
 def relevance(query: str, texts: Sequence[str]) -> list[float]:

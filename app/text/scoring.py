@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import pairwise
 from threading import Lock
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from app.domain.sources import Span
@@ -29,6 +30,8 @@ OPENING_BONUS = 0.6
 OPENING_CHARS = 1_000
 WEIGHT_ONCE_COVERED = 0.85
 MOST_TERMS = 60
+_REMEMBERED_TERMS = 40
+_HELD_STRENGTH = 0.4  # about that of a term that occurs once in a long passage
 
 _FIRST_CELL = re.compile(r"^\| ([^|]*)", re.MULTILINE)  # which often names its table
 _concordances: "WeakKeyDictionary[Outline, Concordance]" = WeakKeyDictionary()
@@ -37,6 +40,11 @@ _making = Lock()
 
 def rarity(holders: int, among: int) -> float:
     return math.log(1 + (max(among - holders, 0) + 0.5) / (holders + 0.5))
+
+
+class Presence(NamedTuple):
+    holders: list[int]  # the passages that hold a term
+    strengths: dict[int, float]  # how strongly each has it, or is near it
 
 
 class Concordance:
@@ -55,13 +63,27 @@ class Concordance:
             opened = [each.title for each in path if each.start >= span.start]
             self.titles.append("".join(map(spell, [*opened, caption[1]] if caption else opened)))
             self.above.append("".join([spell(each.title) for each in path if each.start < span.start]))
+        self._under: dict[str, list[int]] = defaultdict(list)
+        for index, above in enumerate(self.above):
+            self._under[above].append(index)
+        self._remembered: dict[str, Presence] = {}
         mean = sum(map(len, self.own)) / max(len(spans), 1) or 1
         self._amounts = [1 / (1 - LENGTH_EFFECT + LENGTH_EFFECT * len(own) / mean) for own in self.own]
 
-    def presence(self, key: str) -> tuple[int, dict[int, float]]:
-        """How many passages hold a spaced term or pair, and how strongly each one has it, or is near it."""
-        found = [index for index, own in enumerate(self.own) if key in own]
-        presence = defaultdict(float, {index: HEADING_ABOVE for index, above in enumerate(self.above) if key in above})
+    def presence(self, key: str) -> Presence:
+        """Of a spaced term or pair. A researcher's queries share most of their words, so the latest are remembered."""
+        if (known := self._remembered.get(key)) is None:
+            if len(self._remembered) > _REMEMBERED_TERMS:
+                self._remembered.clear()
+            known = self._remembered[key] = self._look_up(key)
+        return known
+
+    def _look_up(self, key: str) -> Presence:
+        first, is_pair, _ = key.partition("  ")
+        among = self.presence(f"{first} ").holders if is_pair else range(len(self.own))
+        found = [index for index in among if key in self.own[index]]
+        under = (index for above, indexes in self._under.items() if key in above for index in indexes)
+        presence = defaultdict(float, dict.fromkeys(under, HEADING_ABOVE))
         for index in found:
             amount = self.own[index].count(key) * self._amounts[index]
             presence[index] += amount
@@ -71,7 +93,7 @@ class Concordance:
         for index in found:
             if key in self.titles[index]:
                 strengths[index] += OWN_HEADING
-        return len(found), strengths
+        return Presence(found, strengths)
 
 
 def concordance_of(outline: Outline) -> Concordance:
@@ -93,9 +115,24 @@ class Scores:
         for key, weight in wanted.items():
             holders, presence = concordance.presence(key)
             if holders:
-                self._weights[key], self._presence[key] = weight * rarity(holders, len(concordance.spans)), presence
-        words = {key: weight for key, weight in wanted.items() if "  " not in key}
-        self.share_held = sum(words[key] for key in words.keys() & self._weights) / (sum(words.values()) or 1)
+                self._weights[key], self._presence[key] = (
+                    weight * rarity(len(holders), len(concordance.spans)),
+                    presence,
+                )
+        self._asked = set(map(spaced, terms(query, concordance.language)[:MOST_TERMS]))
+        self._named = self._asked.intersection(map(spaced, terms(name, concordance.language)))
+
+    @property
+    def share_named(self) -> float:
+        """How much of the query is in the source's title or name."""
+        return len(self._named) / (len(self._asked) or 1)
+
+    def share_held(self, index: int) -> float:
+        """How much of the query is in a passage, near it or in the source's name. It compares across sources."""
+        strengths = (self._presence.get(key, {}).get(index, 0) for key in self._asked - self._named)
+        return (len(self._named) + sum(min(strength / _HELD_STRENGTH, 1) for strength in strengths)) / (
+            len(self._asked) or 1
+        )
 
     def all(self) -> list[float]:
         matches: dict[int, float] = defaultdict(float)

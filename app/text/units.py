@@ -3,8 +3,9 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise, takewhile
-from typing import NamedTuple
 
 from app.domain.sources import Span
 from app.text.lines import Kind, Line
@@ -18,10 +19,12 @@ MOST_TITLE_LINES = 4
 MOST_HEADER_ROWS = 4
 
 _TITLES = (Kind.HEADING, Kind.LABEL)
+_BLOCKS = (Kind.ROW, Kind.ITEM, Kind.CODE)
 _AMOUNT = re.compile(r"[|\s][$€£(−-]{0,2} ?\(?(?!(?:19|20)\d\d\b)\d[\d.,]*[ )%]{0,3}(?:\||$)")
 
 
-class Unit(NamedTuple):
+@dataclass(frozen=True)
+class Unit:
     """A paragraph or a few, a table with its caption, a list with its lead-in, or a definition with its term."""
 
     lines: Sequence[Line]
@@ -30,14 +33,15 @@ class Unit(NamedTuple):
     def span(self) -> Span:
         return Span(self.lines[0].start, self.lines[-1].end)
 
-    @property
+    @cached_property
     def titles(self) -> list[Line]:
         """The headings and labels that it opens with."""
         return list(takewhile(lambda line: line.kind in _TITLES, self.lines))
 
-    @property
-    def is_prose(self) -> bool:
-        return not any(line.kind in (Kind.ROW, Kind.ITEM, Kind.CODE) for line in self.lines)
+    @cached_property
+    def block(self) -> int | None:
+        """Which of its lines is the first of a table, a list or code."""
+        return next((index for index, line in enumerate(self.lines) if line.kind in _BLOCKS), None)
 
 
 def units_of(text: str, lines: Sequence[Line], page_starts: Sequence[int]) -> list[Unit]:
@@ -68,12 +72,10 @@ def lead_of(text: str, unit: Unit, offset: int) -> str:
     """What a piece that starts there lacks: a table's caption, unit and header, or the lead-in of a list or of code."""
     lines = unit.lines
     at = max(bisect_left(lines, offset + 1, key=lambda line: line.start) - 1, 0)
-    if lines[at].kind is Kind.PROSE:
+    first = unit.block
+    if first is None or first > at or lines[at].kind is Kind.PROSE:
         return ""
-    first = next((index for index in range(at + 1) if lines[index].kind not in (*_TITLES, Kind.PROSE)), None)
-    if first is None:
-        return ""
-    above = [_last_words(text, line) for line in _caption(lines[:first])]
+    above = [_last_words(text, line) for line in _caption(lines[max(first - MOST_TITLE_LINES - 1, 0) : first])]
     return "\n".join([*above, *_header(text, lines[first : min(at, first + MOST_HEADER_ROWS)])])
 
 
@@ -84,6 +86,8 @@ def _belongs(text: str, lines: Sequence[Line], first: int, index: int) -> bool:
     size = before.end - lines[first].start
     if line.kind is Kind.HEADING:
         return index - first < MOST_TITLE_LINES and all(each.kind in _TITLES for each in lines[first:index])
+    if Kind.ENTRY in (before.kind, line.kind):
+        return before.kind in (Kind.ENTRY, *_TITLES) and line.kind is Kind.ENTRY
     if before.kind in _TITLES or text[before.end - 1] in ":：":
         return True
     if line.kind is Kind.LABEL:
@@ -125,12 +129,15 @@ def _caption(lines: Sequence[Line]) -> list[Line]:
 
 
 def _last_words(text: str, line: Line) -> str:
-    words = text[line.start : line.end]
+    words = text[max(line.start, line.end - HEADER_CHARS) : line.end]
     return words if len(words) <= CAPTION_CHARS else words[list(short_sentences(words))[-1].start :]
 
 
 def _header(text: str, lines: Sequence[Line]) -> list[str]:
     """The first row, and those under it that go on naming the columns."""
-    rows = [text[line.start : line.end] for line in takewhile(lambda line: line.kind is Kind.ROW, lines)]
+    rows = [
+        text[line.start : min(line.end, line.start + HEADER_CHARS)]
+        for line in takewhile(lambda line: line.kind is Kind.ROW, lines)
+    ]
     more = takewhile(lambda row: not _AMOUNT.search(row) and re.search(r"^\| +\||\b(?:19|20)\d\d \|", row), rows[1:])
-    return [row[:HEADER_CHARS] for row in (*rows[:1], *more)]
+    return [*rows[:1], *more]

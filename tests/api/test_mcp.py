@@ -125,3 +125,10 @@ async def test_a_read_only_key_lists_collections_and_reads_a_quote_in_its_place_
     assert found["before"] + found["quote"] + found["after"] == around != evidence["quote"]
     assert "e999" in missing.content[0].text
     assert "read_only_key" in refused.content[0].text
+
+
+async def test_a_client_searches_the_documents_without_starting_research(server, key, api):
+    api.post("/collections/plant/documents", files=[("file", ("notes.md", b"# Valves\n\nIt opens at 412 kelvin."))])
+    async with connected(server, key) as client:
+        found = await call(client, "search", query="When does the valve open?", documents=["notes"])
+    assert [(each["section"], "412 kelvin" in each["text"]) for each in found["passages"]] == [("Valves", True)]

@@ -12,10 +12,12 @@ def quotes(report):
     return " ".join(each.quote for each in report.evidence)
 
 
-@pytest.fixture(params=["model", "no model"])
-def deployment(request, embedded):
-    embedded.environment["RESEARCH_ALLOW_HOSTS"] = "127.0.0.1"
-    return embedded if request.param == "model" else embedded.without_model()
+@pytest.fixture(params=["production", "embedded"])
+def deployment(request):
+    """Each database once, and each analyst."""
+    deployed = request.getfixturevalue(request.param)
+    deployed.environment["RESEARCH_ALLOW_HOSTS"] = "127.0.0.1"
+    return deployed if deployed.production else deployed.without_model()
 
 
 @pytest.fixture

@@ -83,6 +83,16 @@ def test_a_new_table_on_the_next_page_does_not_get_the_last_ones_header():
     assert heading_at(f"{first}| Crew | 2025 |\n| Mates | 3 |", "Mates", [0, len(first)]) == ""
 
 
+def test_a_plain_list_of_contents_opens_no_section():
+    text = f"2. Ports\n2.1. Dues\n2.2. Pilots\n{PROSE}\n2.1. Dues\nThey are low. {PROSE}\n2.2. Pilots\nTwo serve."
+    outline = Outline(text)
+    assert [(each.title, text[each.start :].count("\n")) for each in outline.sections] == [
+        ("2.1. Dues", 3),
+        ("2.2. Pilots", 1),
+    ]
+    assert [outline.is_contents(span) for span in outline.passages if "2.2." in text[slice(*span)]] == [True, False]
+
+
 def test_plain_text_gets_its_sections_from_numbers_and_its_terms_from_short_lines():
     text = f"20.11. Defaults\n20.11.1. Statements\nlock_timeout (integer)\n{PROSE}\nThe default is zero. {PROSE}"
     assert heading_at(text, "The default") == "20.11. Defaults > 20.11.1. Statements > lock_timeout (integer)"

@@ -102,6 +102,14 @@ def test_each_query_is_heard_before_any_is_heard_twice():
     assert {pick.candidate for pick in pick_passages("", pages, 900)[:2]} == {0, 1}
 
 
+def test_a_short_page_that_is_named_for_the_query_is_read_before_one_that_mentions_it():
+    limits = "\n".join(f"Item {n} is not copied, so move it by hand. {'It takes a while. ' * 40}" for n in range(4))
+    named = page(f"Replication has these limits.\n{limits}", title="Replication limits")
+    other = page(f"{FILLER}\nReplication is on by default.\n{FILLER}\nThe disk has limits.", url="https://b.example")
+    picks = pick_passages("", [Candidate(other, "replication limits"), Candidate(named, "replication limits")], 4_000)
+    assert sum(named.text[start:end].count("Item") for number, (start, end) in picks if number) == 4
+
+
 def test_a_near_copy_gives_only_what_it_adds():
     shared = "# Notice\nEither party may end this lease by giving notice in writing to the other, at the address above."
     leases = [f"{shared}\n\n# Period of notice\nThe notice is {days} days. {FILLER[:90]}" for days in (30, 90)]

@@ -75,15 +75,16 @@ class _Reader:
         queries = []
         for page in pages[:2]:
             lacking = [word for word in re.findall(r"\w+", self._question) if set(self._gist(word)) - {*page.words}]
-            # The capitals of a heading, a table's cell or a constant mark no name.
-            prose = (
-                line for each in page.passages for line in each.text.splitlines() if not line.startswith(("#", "|"))
-            )
-            text = _CODE.sub("", "\n".join(prose))[:NAMED_CHARS]
-            names = [name for name in names_in(text) if share(self._gist(name), self._asked) < 1]
+            names = [name for name in names_in(self._prose(page)) if share(self._gist(name), self._asked) < 1]
             groups = [names[:3], names[3:9]] if page is pages[0] else [names[:3]]
             queries += [" ".join([*lacking, *group]) for group in groups if group and (lacking or self._names)]
         return queries
+
+    def _prose(self, page: _Page) -> str:
+        """Its best sentence first. The capitals of a heading, a table's cell or a constant mark no name."""
+        lines = [line for each in page.passages for line in each.text.splitlines() if not line.startswith(("#", "|"))]
+        best = [quote.text for quote in self.quotes(page)[:1] if any(quote.text in line for line in lines)]
+        return _CODE.sub("", "\n".join([*best, *lines]))[:NAMED_CHARS]
 
     def _gist(self, text: str) -> list[str]:
         return gist(text, self._language)

@@ -13,6 +13,7 @@ from app.text.prose import plain_prose, sentences_of
 LEAST_WORDS = 4
 LABEL_CHARS = 80
 MOST_CHARS = 700
+USUAL_TERMS = 25
 PAIR_WEIGHT = 0.35
 CONTEXT_WEIGHT = 0.3
 _SENTENCE_ENDS = (".", "。", "!", "！")
@@ -35,6 +36,7 @@ def best_quotes(question: str, excerpts: Sequence[Excerpt]) -> list[Quote]:
 
     def score(words: list[str], context: set[str]) -> float:
         own = sum(weights[word] for word in weights.keys() & words) / (sum(weights.values()) or 1)
+        own /= max(len(words) / USUAL_TERMS, 1) ** 0.5  # a long row or sentence holds many words by chance
         return own + PAIR_WEIGHT * share(_pairs(asked), _pairs(words)) + CONTEXT_WEIGHT * share(asked, context)
 
     quotes = [

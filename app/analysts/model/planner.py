@@ -109,7 +109,7 @@ def _constraints(planning: Planning) -> list[str]:
     holdings = planning.holdings
     return [
         searched(holdings),
-        listed("The documents that best match the brief", (f"- {card}" for card in holdings.cards)),
+        listed("Some documents that match the brief, though others may too", (f"- {card}" for card in holdings.cards)),
         labelled("All the documents", map(one_line, holdings.names))
         if len(holdings.names) > len(holdings.cards)
         else "",

@@ -12,9 +12,10 @@ from app.text.contents import contents_of, pages_from, passages_holding, passage
 CONTENTS_CHARS = 3_000
 GLIMPSE_CHARS = 1_000  # of the contents of a long source, given unasked
 GLIMPSES = 2
-LONG_CHARS = 20_000
+LONG_CHARS = 15_000
 READ_WHOLE_CHARS = 6_000  # a shorter source is opened instead of outlined
-PASSAGES_FOUND = 4
+PASSAGES_FOUND = 3
+FOUND_SHARE = 0.8  # of the best one's score
 SOURCES_LOOKED_IN = 8
 
 
@@ -41,6 +42,7 @@ def make_moves(inquiry: Inquiry, sources: Mapping[str, Source], room: int) -> li
             if passage.end - passage.start <= room or not taken:
                 room -= passage.end - passage.start
                 taken.append(passage)
+                inquiry.opened += [passage] * wish.is_stretch
             elif wish.is_stretch:
                 inquiry.broken_off.append(passage)
                 wish.passages.clear()
@@ -49,9 +51,13 @@ def make_moves(inquiry: Inquiry, sources: Mapping[str, Source], room: int) -> li
 
 def give_contents(inquiry: Inquiry, sources: Mapping[str, Source]) -> None:
     """Those of the best long sources, once, which saves the reader the step of asking for them."""
+    best = {max(fits, key=fits.__getitem__) for fits in inquiry.results.values() if fits}
     shown = dict.fromkeys(passage.source_id for passage in inquiry.unread)
-    for key in islice(shown, GLIMPSES):
-        if key not in inquiry.outlined and len(sources[key].text) >= LONG_CHARS:
+    long = (
+        key for place, key in enumerate(shown) if (key in best or not place) and len(sources[key].text) >= LONG_CHARS
+    )
+    for key in islice(long, GLIMPSES):
+        if key not in inquiry.outlined:
             _outline(sources[key], GLIMPSE_CHARS, inquiry)
 
 
@@ -64,7 +70,9 @@ def _open(opening: Opening, source: Source, inquiry: Inquiry) -> _Wish:
         if len(source.text) > READ_WHOLE_CHARS and _outline(source, CONTENTS_CHARS, inquiry):
             return _Wish([])
         place = Span(0, READ_WHOLE_CHARS)
-    passages = _unread(source, passages_in(source, place), inquiry.seen)
+    # What a search showed and the reader let go comes again: it may have been waiting for the whole.
+    read = [*inquiry.kept, *set(inquiry.opened).intersection(inquiry.seen)]
+    passages = _unread(source, passages_in(source, place), read)
     if not passages:
         inquiry.remarks.append(Remark(source_id=source.id, text="You have read all that is at the place you opened."))
     return _Wish(passages, is_stretch=True)
@@ -89,16 +97,16 @@ def _find(lookup: Lookup, sources: Mapping[str, Source], inquiry: Inquiry) -> _W
         for passage in [Passage(source.id, *span)]
     ]
     kept = inquiry.kept
-    fresh = (passage for _, passage in sorted(found, key=lambda each: -each[0]) if not any(map(passage.overlaps, kept)))
-    passages = list(islice(fresh, PASSAGES_FOUND))
+    fresh = sorted((each for each in found if not any(map(each[1].overlaps, kept))), key=lambda each: -each[0])
+    passages = [passage for score, passage in fresh[:PASSAGES_FOUND] if score >= FOUND_SHARE * fresh[0][0]]
     if not passages:
         where = "only in what you have kept" if found else "in no passage"
         inquiry.remarks.append(Remark(source_id=lookup.source_id, text=f"“{lookup.words}” is {where}."))
     return _Wish(passages)
 
 
-def _unread(source: Source, spans: Iterable[Span], seen: list[Passage]) -> list[Passage]:
-    read = [each for each in seen if each.source_id == source.id]
+def _unread(source: Source, spans: Iterable[Span], read: list[Passage]) -> list[Passage]:
+    read = [each for each in read if each.source_id == source.id]
     unread = (span for span in spans if not any(each.start <= span.start and span.end <= each.end for each in read))
     return [Passage(source.id, *span) for span in unread]
 

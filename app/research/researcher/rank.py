@@ -13,9 +13,8 @@ from app.text.urls import source_id
 
 PREFERRED_WEIGHT = 1.2
 LEAST_FIT = 0.15
-# A source this short costs little more to show than its card, so it is ranked even where another fits far better.
-SHORT_CHARS = 2_000
-SHORT_FIT = 0.5
+# A source this short costs little more to show than its card, and may be the next link in a chain of facts.
+BRIEF_CHARS = 2_000
 AT_HAND_FIT = 0.8
 LATER_QUERY_SHARE = 0.25  # of a step's reading: after the first look, a query is for one thing
 FIRST_LOOK_SHARE = 0.3  # of what the researcher may read; the rest is for its own moves
@@ -30,7 +29,7 @@ async def rank(inquiry: Inquiry, services: Services) -> None:
     queries = len({each.query for _, each in found})
     for_queries = min(queries * LEAST_READING_CHARS, budget // 2)
     moved = await asyncio.to_thread(make_moves, inquiry, sources, budget - for_queries)
-    budget -= sum(passage.end - passage.start for passage in moved)
+    budget = max(budget - sum(passage.end - passage.start for passage in moved), LEAST_READING_CHARS)
     if inquiry.seen and not any(each.is_asked_for for _, each in found):
         budget = min(budget, int(queries * LATER_QUERY_SHARE * effort_for(services.job.request).reading_chars))
     picks = await services.tools.ranker.pick(inquiry.sub_question.question, [each for _, each in found], budget)
@@ -44,7 +43,7 @@ async def rank(inquiry: Inquiry, services: Services) -> None:
 
 def weight_of(page: Page, fit: float, quality: float) -> float:
     """0 for a page that is not worth ranking. Quality counts, but never outweighs being about the question."""
-    fit = max(fit, SHORT_FIT) if len(page.text) <= SHORT_CHARS else fit
+    fit = max(fit, LEAST_FIT) if len(page.text) <= BRIEF_CHARS else fit
     return fit * (0.75 + quality / 2) if fit >= LEAST_FIT else 0
 
 

@@ -24,6 +24,7 @@ from app.text.terms import terms
 MOST_FOLLOWED = 3
 MOST_OPENINGS = 5
 MOST_LOOKUPS = 4
+TELLING_CHARS = 40
 
 
 async def read(inquiry: Inquiry, services: Services) -> None:
@@ -163,7 +164,7 @@ def _keep(notes: Notes, reading: Reading, inquiry: Inquiry) -> int:
 def _pointer_to(passage: Excerpt, about: str) -> Fact:
     """A passage that was kept without a note is known by its own most telling sentence."""
     sentences = [passage.text[start:end] for start, end in short_sentences(passage.text)]
-    sentences = [each for each in sentences if not each.startswith(("#", "```"))] or sentences
+    sentences = [each for each in sentences if len(each) >= TELLING_CHARS and each[0] not in "#`"] or sentences
     scores = relevance(about, sentences)
     return Fact.quoting(passage.title, plain_prose(sentences[scores.index(max(scores))]), passage.id)
 

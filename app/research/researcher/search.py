@@ -14,7 +14,7 @@ from app.research.judging import in_time
 from app.research.researcher.links import is_allowed
 from app.research.state import Inquiry
 
-PLACE_DAMPING = 0.15
+PLACE_DAMPING = 0.2
 
 
 @dataclass(frozen=True)
