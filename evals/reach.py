@@ -23,7 +23,7 @@ from evals.harness.client import Client
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+")
 
 
-class Question(BaseModel):
+class ReachQuestion(BaseModel):
     """With `evidence`, which are pieces of the document, or else `answers`, which are phrases in it."""
 
     id: str | int
@@ -35,7 +35,7 @@ class Question(BaseModel):
 
 
 @dataclass(frozen=True)
-class Look:
+class FirstLook:
     reached: bool
     right_chars: int
     chars: int
@@ -50,7 +50,7 @@ def main(
     out: OutputFile = None,
 ) -> None:
     """Start a server on the folder, and put each question to `POST /search`."""
-    questions = read_rows(file, Question)
+    questions = read_rows(file, ReachQuestion)
     if unusable := [each.id for each in questions if not (each.evidence or each.answers)]:
         fail(f"Question {unusable[0]} has neither `evidence` nor `answers`.")
     if missing := [each.document for each in questions if not (docs / each.document).is_file()]:
@@ -74,7 +74,7 @@ def main(
     print(f"Milliseconds, median: {1000 * statistics.median(look.seconds for look in looks):.0f}")
 
 
-def _look(client: Client, question: Question) -> Look:
+def _look(client: Client, question: ReachQuestion) -> FirstLook:
     started = time.perf_counter()
     asked = {"query": question.question, "queries": question.queries, "providers": ["docs"]}
     response = client.post("/search", json=asked).raise_for_status()
@@ -82,10 +82,10 @@ def _look(client: Client, question: Question) -> Look:
     passages = SearchResults.model_validate_json(response.content).passages
     right = [each.text for each in passages if name_of(each.url) == question.document]
     chars = sum(len(each.text) for each in passages)
-    return Look(_is_held(question, _tokens("\n".join(right))), sum(map(len, right)), chars, seconds)
+    return FirstLook(_is_held(question, _tokens("\n".join(right))), sum(map(len, right)), chars, seconds)
 
 
-def _is_held(question: Question, shown: list[str]) -> bool:
+def _is_held(question: ReachQuestion, shown: list[str]) -> bool:
     """At least half of the word pairs of each piece of evidence are shown, or else every answer."""
     if not question.evidence:
         return all(" ".join(["", *_tokens(each), ""]) in " ".join(["", *shown, ""]) for each in question.answers)

@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from app.documents.files import MAX_FILE_BYTES, read_file
-from app.store.document_search import Word
+from app.store.document_search import SearchWord
 from app.store.document_tables import PACKED_AS, TIMES_LIMIT, Entry, Posting
 from app.text.cards import dated, name_words, titled
 from app.text.language import detect_language
@@ -66,13 +66,13 @@ def indexed(entry: Entry) -> Entry:
     return replace(entry, title=title, published_at=published_at, passages=len(outline.passages), postings=postings)
 
 
-def query_words(query: str, question: str, languages: Sequence[str]) -> list[Word]:
+def query_words(query: str, question: str, languages: Sequence[str]) -> list[SearchWord]:
     texts = (query[:MAX_QUERY_CHARS], question[:MAX_QUERY_CHARS])
-    words: dict[frozenset[int], Word] = {}
+    words: dict[frozenset[int], SearchWord] = {}
     for split in (_typed, _run_together):
         asked, wider = (_spellings(split(text), _likeliest(text, languages), languages) for text in texts)
         for each in (*asked, *wider):
-            words.setdefault(each, Word(each, each in asked, each in wider, only_in_cards=split is _run_together))
+            words.setdefault(each, SearchWord(each, each in asked, each in wider, only_in_cards=split is _run_together))
     return list(words.values())
 
 

@@ -39,7 +39,7 @@ SHORT_LENGTH = 200
 SHORTLIST = 40  # every document is scored, and these are looked into for their best passage
 
 
-class Word(NamedTuple):
+class SearchWord(NamedTuple):
     """One word that is searched for: its term in each language of the collection."""
 
     terms: frozenset[int]
@@ -81,7 +81,7 @@ async def statistics(connection: AsyncConnection, collection_id: str) -> Statist
 async def ranked(
     connection: AsyncConnection,
     size: Statistics,
-    words: Sequence[Word],
+    words: Sequence[SearchWord],
     limit: int,
     among: Sequence[str] | None,
     published_after: date | None,
@@ -106,7 +106,7 @@ async def ranked(
     return dict(sorted(scores.items(), key=lambda item: -round(item[1], 6))[:limit])
 
 
-async def _weighed(connection: AsyncConnection, size: Statistics, words: Sequence[Word]) -> list[_Wanted]:
+async def _weighed(connection: AsyncConnection, size: Statistics, words: Sequence[SearchWord]) -> list[_Wanted]:
     """The terms that occur at all, each weighed by how rare its word is."""
     in_card = case((postings.c.in_card > 0, 1), else_=0)
     sums = map(func.sum, (in_card, postings.c.times, func.length(postings.c.passages)))

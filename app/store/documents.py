@@ -14,7 +14,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from app.domain.notice import Notice
 from app.store.database import outages
-from app.store.document_search import Word, ranked, statistics
+from app.store.document_search import SearchWord, ranked, statistics
 from app.store.document_tables import Entry, collections, documents, parts, postings
 
 _POSTINGS_AT_ONCE = 50_000
@@ -113,7 +113,7 @@ class DocumentStore:
 
     async def search(
         self,
-        words_in: Callable[[list[str]], Iterable[Word]],
+        words_in: Callable[[list[str]], Iterable[SearchWord]],
         limit: int,
         names: Iterable[str] | None = None,
         published_after: date | None = None,
@@ -185,7 +185,7 @@ class DocumentStore:
             await connection.execute(delete(documents).where(documents.c.id.in_(ours)))
         return len(ours)
 
-    def _salted(self, word: Word) -> Word:
+    def _salted(self, word: SearchWord) -> SearchWord:
         return word._replace(terms=frozenset(term ^ self._salt for term in word.terms))
 
     def _document_row(self, entry: Entry, now: datetime) -> dict[str, Any]:

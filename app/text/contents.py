@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right
 
 from app.domain.sources import Page, Span
 from app.text.length import shorten
-from app.text.outline import Outline, Section, outline_of
+from app.text.outline import Outline, OutlineSection, outline_of
 from app.text.scoring import Scores, concordance_of
 from app.text.terms import spaced, terms
 
@@ -22,12 +22,12 @@ def contents_of(page: Page, about: str, chars: int) -> str:
     outline = outline_of(page)
     wanted = set(terms(about, outline.language)).difference(terms(page.title, outline.language))
 
-    def worth(section: Section) -> float:
+    def worth(section: OutlineSection) -> float:
         named = len(wanted.intersection(terms(section.title, outline.language)))
         return float(_size(section) ** 0.5 * (1 + 2 * named) * (0.5 if section.is_term else 1))
 
     headed = [section for section in outline.sections if not section.is_term]
-    entries: dict[str, Section] = {}
+    entries: dict[str, OutlineSection] = {}
     for section in sorted(headed if len(headed) >= ENOUGH_HEADINGS else outline.sections, key=worth, reverse=True):
         title = shorten(section.title, ENTRY_CHARS)
         if _size(section) >= LEAST_SECTION_CHARS and title not in entries and (chars := chars - len(title) - 8) >= 0:
@@ -42,7 +42,7 @@ def section_named(page: Page, name: str) -> Span | None:
     wanted = set(terms(name.rpartition(" > ")[2], outline.language))
     above = set(terms(name.rpartition(" > ")[0], outline.language))
 
-    def fit(section: Section) -> tuple[float, bool, bool, float, int]:
+    def fit(section: OutlineSection) -> tuple[float, bool, bool, float, int]:
         words = set(terms(section.title, outline.language))
         is_under = bool(above and section.parent and above <= set(terms(section.parent.title, outline.language)))
         is_bare = _size(section) < LEAST_SECTION_CHARS and outline.is_contents(_passage_at(outline, section.start))
@@ -100,7 +100,7 @@ def passages_holding(page: Page, words: str, about: str) -> list[tuple[Span, flo
     return [(span, score) for index, score in found if not outline.is_contents(span := concordance.spans[index])]
 
 
-def _size(section: Section) -> int:
+def _size(section: OutlineSection) -> int:
     return section.end - section.start
 
 

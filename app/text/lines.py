@@ -27,7 +27,7 @@ class Kind(Enum):
     CODE = auto()
 
 
-class Line(NamedTuple):
+class TextLine(NamedTuple):
     """A line, or a whole fenced block of code."""
 
     start: int
@@ -36,18 +36,18 @@ class Line(NamedTuple):
     level: int = TERM_LEVEL
 
 
-def lines_of(text: str) -> list[Line]:
+def lines_of(text: str) -> list[TextLine]:
     is_marked = text.count("\n#") > 1
     lines = []
     for found in _LINE.finditer(text):
         if line := found[0].strip():
             indent = found[0].index(line[0])
             kind, level = (Kind.CODE, 0) if found[1] else _kind(line, indent, is_marked)
-            lines.append(Line(found.start() + indent, found.start() + indent + len(line), kind, level))
+            lines.append(TextLine(found.start() + indent, found.start() + indent + len(line), kind, level))
     return lines if is_marked else _with_entries(text, lines)
 
 
-def _with_entries(text: str, lines: list[Line]) -> list[Line]:
+def _with_entries(text: str, lines: list[TextLine]) -> list[TextLine]:
     """A numbered line heads no section if it comes again, or if nothing but other such lines stands under it."""
     later: set[str] = set()
     for index in range(len(lines) - 1, 0, -1):

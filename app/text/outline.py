@@ -13,7 +13,7 @@ from app.domain.sources import Page, Span
 from app.text.copies import Sketch
 from app.text.language import detect_language
 from app.text.length import shorten
-from app.text.lines import TERM_LEVEL, Kind, Line, lines_of
+from app.text.lines import TERM_LEVEL, Kind, TextLine, lines_of
 from app.text.units import MOST_TITLE_LINES, PROSE_CHARS, Unit, cut, lead_of, units_of
 
 WHOLE_CHARS = 4_500  # a table, list or block of code up to this size stays whole: about a printed page
@@ -33,14 +33,14 @@ _LEAST_CONTENTS_LINES = 4
 
 
 @dataclass
-class Section:
+class OutlineSection:
     """From a heading to the next one of its rank. A term or a caption opens a section of the lowest rank."""
 
     title: str
     level: int
     start: int
     end: int
-    parent: "Section | None" = None
+    parent: "OutlineSection | None" = None
 
     @property
     def is_term(self) -> bool:
@@ -76,9 +76,8 @@ class Outline:
             start, end = unit.span
             is_on_one_page = bisect_right(self._page_starts, start) == bisect_right(self._page_starts, end - 1)
             size = whole if end - start <= whole else min(whole, PROSE_CHARS if unit.block is None else PIECE_CHARS)
-            spans += (
-                [unit.span] if end - start <= size and is_on_one_page else cut(self.text, unit, size, self._page_starts)
-            )
+            is_whole = end - start <= size and is_on_one_page
+            spans += [unit.span] if is_whole else cut(self.text, unit, size, self._page_starts)
         return spans
 
     def lead(self, span: Span) -> str:
@@ -89,14 +88,14 @@ class Outline:
     def with_lead(self, span: Span) -> str:
         return "\n".join(filter(None, (self.lead(span), self.text[span.start : span.end])))
 
-    def path(self, span: Span) -> list[Section]:
+    def path(self, span: Span) -> list[OutlineSection]:
         """The nearest sections that it is in, the widest first. One that it opens with counts."""
         unit = self._unit_at(span.start)
         titles = unit.titles[:MOST_TITLE_LINES] if unit else []
         offset = max([span.start, *(line.start for line in titles if line.start < span.end)])
         place = bisect_right(self._section_starts, offset)
         section = self.sections[place - 1] if place else None
-        path: list[Section] = []
+        path: list[OutlineSection] = []
         while section and len(path) < (PRINTED_PATH_DEPTH if self._page_starts else PATH_DEPTH):
             if offset < section.end:
                 path.insert(0, section)
@@ -136,17 +135,14 @@ class Outline:
             return False
         lines = list(filter(None, self.text[span.start : span.end].split("\n")))
         named = sum(self._last_titled.get(line.lstrip("-# "), 0) >= span.end for line in lines)
-        pages = (
-            [int(found[1]) for line in lines if (found := _PAGE_NUMBER.search(line[-220:]))]
-            if self._page_starts
-            else []
-        )
-        rises = (
-            len(pages) >= _LEAST_CONTENTS_LINES
-            and pages[0] < pages[-1] <= len(self._page_starts)
-            and pages == sorted(pages)
-        )
-        return 2 * max(named, len(pages) * rises) > len(lines)
+        return 2 * max(named, self._rising_pages(lines)) > len(lines)
+
+    def _rising_pages(self, lines: list[str]) -> int:
+        """How many of the lines end in one of its page numbers, if those only rise."""
+        ends = (_PAGE_NUMBER.search(line[-220:]) for line in lines if self._page_starts)
+        pages = [int(found[1]) for found in ends if found]
+        rises = len(pages) >= _LEAST_CONTENTS_LINES and pages == sorted(pages)
+        return len(pages) if rises and pages[0] < pages[-1] <= len(self._page_starts) else 0
 
     @cached_property
     def _last_titled(self) -> dict[str, int]:
@@ -156,8 +152,8 @@ class Outline:
         place = bisect_right(self._unit_starts, offset)
         return self.units[place - 1] if place else None
 
-    def _sections(self) -> list[Section]:
-        sections: list[Section] = []
+    def _sections(self) -> list[OutlineSection]:
+        sections: list[OutlineSection] = []
         parent = None
         for section in (each for unit in self.units for each in self._opened_by(unit)):
             while parent and parent.level >= section.level:
@@ -166,27 +162,27 @@ class Outline:
             sections.append(section)
         return sections
 
-    def _opened_by(self, unit: Unit) -> Iterator[Section]:
+    def _opened_by(self, unit: Unit) -> Iterator[OutlineSection]:
         """Its headings, and the labels that it starts with, or the last of them if they are a long list."""
         titles = unit.titles
         labels = [line for line in titles if line.kind is Kind.LABEL]
         for line in titles:
             if line.kind is Kind.HEADING:
-                yield Section(self._title([line]), line.level, line.start, len(self.text))
+                yield OutlineSection(self._title([line]), line.level, line.start, len(self.text))
         if labels and labels[-1] is titles[-1] and len(titles) < len(unit.lines) and self._is_term(labels[-1]):
             is_one = len(titles) == len(labels) < MOST_TITLE_LINES and all(map(self._is_term, labels))
             labels = labels if is_one else labels[-1:]
             # In print a label may be anything from a term to a signature, so there it speaks for no more than its unit.
             is_local = self._page_starts or unit.lines[len(titles)].kind is Kind.ROW
             end = unit.span.end if is_local else min(labels[0].start + TERM_REACH, len(self.text))
-            yield Section(self._title(labels), TERM_LEVEL, labels[0].start, end)
+            yield OutlineSection(self._title(labels), TERM_LEVEL, labels[0].start, end)
 
-    def _is_term(self, label: Line) -> bool:
+    def _is_term(self, label: TextLine) -> bool:
         """A few words or a signature, rather than a sentence without its stop, or a command."""
         words = self.text[label.start : label.end]
         return _ARGUMENTS.sub("", words).count(" ") < TERM_WORDS and not _COMMAND.search(words)
 
-    def _title(self, lines: Sequence[Line]) -> str:
+    def _title(self, lines: Sequence[TextLine]) -> str:
         return shorten(" / ".join(self.text[line.start : line.end].lstrip("# ") for line in lines), TITLE_CHARS)
 
 

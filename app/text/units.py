@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import pairwise, takewhile
 
 from app.domain.sources import Span
-from app.text.lines import Kind, Line
+from app.text.lines import Kind, TextLine
 from app.text.sentences import short_sentences
 
 PROSE_CHARS = 900  # paragraphs on one topic are joined up to this size
@@ -27,14 +27,14 @@ _AMOUNT = re.compile(r"[|\s][$€£(−-]{0,2} ?\(?(?!(?:19|20)\d\d\b)\d[\d.,]*[
 class Unit:
     """A paragraph or a few, a table with its caption, a list with its lead-in, or a definition with its term."""
 
-    lines: Sequence[Line]
+    lines: Sequence[TextLine]
 
     @property
     def span(self) -> Span:
         return Span(self.lines[0].start, self.lines[-1].end)
 
     @cached_property
-    def titles(self) -> list[Line]:
+    def titles(self) -> list[TextLine]:
         """The headings and labels that it opens with."""
         return list(takewhile(lambda line: line.kind in _TITLES, self.lines))
 
@@ -44,7 +44,7 @@ class Unit:
         return next((index for index, line in enumerate(self.lines) if line.kind in _BLOCKS), None)
 
 
-def units_of(text: str, lines: Sequence[Line], page_starts: Sequence[int]) -> list[Unit]:
+def units_of(text: str, lines: Sequence[TextLine], page_starts: Sequence[int]) -> list[Unit]:
     """Only a table runs on over the end of a page."""
     turns = {bisect_left(lines, start, key=lambda line: line.start) for start in page_starts}
     starts = [0] if lines else []
@@ -79,7 +79,7 @@ def lead_of(text: str, unit: Unit, offset: int) -> str:
     return "\n".join([*above, *_header(text, lines[first : min(at, first + MOST_HEADER_ROWS)])])
 
 
-def _belongs(text: str, lines: Sequence[Line], first: int, index: int) -> bool:
+def _belongs(text: str, lines: Sequence[TextLine], first: int, index: int) -> bool:
     """Whether a line goes with the unit that started at `first`."""
     before, line = lines[index - 1], lines[index]
     is_parted = text.count("\n", before.end, line.start) > 1
@@ -103,12 +103,12 @@ def _belongs(text: str, lines: Sequence[Line], first: int, index: int) -> bool:
     return line.end - lines[first].start <= PROSE_CHARS or (size < LEAST_CHARS and not is_parted)
 
 
-def _is_between_rows(lines: Sequence[Line], index: int) -> bool:
+def _is_between_rows(lines: Sequence[TextLine], index: int) -> bool:
     """As the name of a group of rows is, in a table that has no bars."""
     return lines[index - 1].kind is Kind.ROW and any(line.kind is Kind.ROW for line in lines[index + 1 : index + 3])
 
 
-def _table_goes_on(text: str, lines: Sequence[Line], index: int) -> bool:
+def _table_goes_on(text: str, lines: Sequence[TextLine], index: int) -> bool:
     before, row = (text[line.start : line.end] for line in lines[index - 1 : index + 1])
     return before[0] == row[0] == "|" and before.count("|") == row.count("|") and bool(_AMOUNT.search(row))
 
@@ -121,19 +121,19 @@ def _joints(text: str, unit: Unit, size: int) -> Iterator[tuple[Span, Kind]]:
             yield from ((Span(start + a, start + b), kind) for a, b in short_sentences(text[start:end]))
 
 
-def _caption(lines: Sequence[Line]) -> list[Line]:
+def _caption(lines: Sequence[TextLine]) -> list[TextLine]:
     """The labels just above, and the sentence that leads to them."""
     labels = list(takewhile(lambda line: line.kind is Kind.LABEL, reversed(lines[-MOST_TITLE_LINES:])))
     prose = takewhile(lambda line: line.kind is Kind.PROSE, reversed(lines[: len(lines) - len(labels)][-1:]))
     return [*prose, *reversed(labels)]
 
 
-def _last_words(text: str, line: Line) -> str:
+def _last_words(text: str, line: TextLine) -> str:
     words = text[max(line.start, line.end - HEADER_CHARS) : line.end]
     return words if len(words) <= CAPTION_CHARS else words[list(short_sentences(words))[-1].start :]
 
 
-def _header(text: str, lines: Sequence[Line]) -> list[str]:
+def _header(text: str, lines: Sequence[TextLine]) -> list[str]:
     """The first row, and those under it that go on naming the columns."""
     rows = [
         text[line.start : min(line.end, line.start + HEADER_CHARS)]

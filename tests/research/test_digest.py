@@ -52,3 +52,10 @@ async def test_a_chinese_question_gets_a_chinese_digest(lab):
     lab.pages(cafes="胡同里的灯火咖啡店是北京最好的咖啡店之一。今天的天气很晴朗。")
     report = (await lab.research("北京最好的十家咖啡店")).report
     assert (report.language, report.claims[0].text) == ("zh", "胡同里的灯火咖啡店是北京最好的咖啡店之一。")
+
+
+async def test_a_row_is_found_by_its_value_and_quoted_without_its_neighbours(lab, service):
+    rows = "".join(f"{n},{'Zorblat' if n == 2_345 else f'Buyer{n}'},{n * 3}\n" for n in range(4_000))
+    await service.library.upload("default", "sales", "orders.csv", f"order,customer,amount\n{rows}".encode())
+    report = (await lab.research("What amount did customer Zorblat order?", providers=["sales"])).report
+    assert {claim.text for claim in report.claims} == {"order: 2345; customer: Zorblat; amount: 7035"}

@@ -107,7 +107,10 @@ class TestSmallWindow:
 
     async def test_passages_that_did_not_fit_the_prompt_are_not_taken_as_read(self, lab):
         lab.pages(ledger=LEDGER)
-        lab.edit("Read", {"enough": False, "open": [{"source": "S1", "at": "Ledger"}], "reflection": "Long. " * 700})
+        lab.edit("Read", {"enough": False, "open": [{"source": "S1", "at": "Ledger"}]})
+        lab.edit(
+            "Plan", {"sub_questions": [{"question": ASKED, "cells": [f"its cargo on day {n}" for n in range(120)]}]}
+        )
         await lab.research(ASKED, max_rounds=1)
         read = sorted({number for prompt in lab.prompts("Read") for number in numbers("Entry", prompt)})
-        assert read[:40] == list(range(40))
+        assert read[:30] == list(range(30))

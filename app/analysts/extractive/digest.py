@@ -42,7 +42,7 @@ def _quote_section(question: str, evidence: list[Excerpt], words: int) -> list[B
     if not quotes:
         return []
     best, passage = quotes[0], quotable(quotes[0].excerpt)
-    texts = passage[passage.index(best.text) :][:OPENING_SENTENCES]
+    texts = [best.text] if best.is_row else passage[passage.index(best.text) :][:OPENING_SENTENCES]
     opening = [Sentence(text=text, evidence=[best.excerpt.id]) for text in texts]
     others = [Sentence(text=each.text, evidence=[each.excerpt.id]) for each in quotes if each.text not in texts]
     kept = _within([*opening, *others[:MOST_BULLETS]], words)

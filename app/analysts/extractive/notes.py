@@ -6,7 +6,7 @@ from math import ceil
 
 from app.analysts.extractive.matching import Phrases, gist, share
 from app.analysts.extractive.names import names_in, subject_of
-from app.analysts.extractive.quotes import Quote, best_quotes
+from app.analysts.extractive.quotes import Quote, best_quotes, without_code
 from app.domain.judgements import Excerpt, Moves, Notes, Reading
 from app.domain.report import Fact
 from app.text.language import detect_language
@@ -22,7 +22,7 @@ LATER_RESULT_DAMPING = 0.5
 NAME_BONUS = 0.5
 NAMED_CHARS = 1_500  # how far into a page's passages names are looked for
 
-_CODE = re.compile(r"```.*?```|\b\w+_\w+", re.DOTALL)
+_IDENTIFIER = re.compile(r"\b[^\W_]*+_\w*")
 
 
 @dataclass(frozen=True)
@@ -82,9 +82,10 @@ class _Reader:
 
     def _prose(self, page: _Page) -> str:
         """Its best sentence first. The capitals of a heading, a table's cell or a constant mark no name."""
-        lines = [line for each in page.passages for line in each.text.splitlines() if not line.startswith(("#", "|"))]
+        text = "\n".join(without_code(passage.text) for passage in page.passages)
+        lines = [line for line in text.splitlines() if not line.startswith(("#", "|"))]
         best = [quote.text for quote in self.quotes(page)[:1] if any(quote.text in line for line in lines)]
-        return _CODE.sub("", "\n".join([*best, *lines]))[:NAMED_CHARS]
+        return _IDENTIFIER.sub("", "\n".join([*best, *lines]))[:NAMED_CHARS]
 
     def _gist(self, text: str) -> list[str]:
         return gist(text, self._language)

@@ -1,8 +1,10 @@
 """The sentences of a passage that can be quoted, and how well each answers a question."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from math import sqrt
 
 from app.analysts.extractive.matching import gist, share
 from app.domain.judgements import Excerpt
@@ -16,6 +18,7 @@ MOST_CHARS = 700
 USUAL_TERMS = 25
 PAIR_WEIGHT = 0.35
 CONTEXT_WEIGHT = 0.3
+_FENCED = re.compile(r"^ *```.*?(?:^ *```+$|\Z)", re.DOTALL | re.MULTILINE)
 _SENTENCE_ENDS = (".", "。", "!", "！")
 
 
@@ -24,6 +27,11 @@ class Quote:
     text: str
     excerpt: Excerpt
     score: float
+
+    @property
+    def is_row(self) -> bool:
+        """Whether it ends in a cell of a table, so that what follows it is about something else."""
+        return f"| {self.text.rpartition(': ')[2]} |" in self.excerpt.text
 
 
 def best_quotes(question: str, excerpts: Sequence[Excerpt]) -> list[Quote]:
@@ -36,7 +44,7 @@ def best_quotes(question: str, excerpts: Sequence[Excerpt]) -> list[Quote]:
 
     def score(words: list[str], context: set[str]) -> float:
         own = sum(weights[word] for word in weights.keys() & words) / (sum(weights.values()) or 1)
-        own /= max(len(words) / USUAL_TERMS, 1) ** 0.5  # a long row or sentence holds many words by chance
+        own /= sqrt(max(len(words) / USUAL_TERMS, 1))  # a long row or sentence holds many words by chance
         return own + PAIR_WEIGHT * share(_pairs(asked), _pairs(words)) + CONTEXT_WEIGHT * share(asked, context)
 
     quotes = [
@@ -54,6 +62,10 @@ def quotable(excerpt: Excerpt) -> list[str]:
     return [shorten(text, MOST_CHARS) for text in found if text and not _is_question(text)]
 
 
+def without_code(text: str) -> str:
+    return _FENCED.sub("", text)
+
+
 def _is_question(text: str) -> bool:
     return text.rstrip("\"'”’)").endswith(("?", "？"))
 
@@ -66,7 +78,7 @@ def _sentences(excerpt: Excerpt) -> Iterator[str]:
     """A term goes with its definition, a question with its answer, and a table's cell with its column."""
     label = ""
     columns = next((_cells(line) for line in excerpt.heading.splitlines() if line.startswith("|")), [])
-    for line in map(plain_prose, excerpt.text.splitlines()):
+    for line in map(plain_prose, without_code(excerpt.text).splitlines()):
         if line.startswith("|"):
             if columns and columns != _cells(line) and line.strip("|-: "):
                 pairs = zip(columns, _cells(line), strict=False)

@@ -9,7 +9,7 @@ from app.research.effort import LEAST_READING_CHARS, STEP_CHARS, effort_for, rea
 from app.research.researcher.moves import give_contents, make_moves
 from app.research.researcher.search import source_event
 from app.research.state import Inquiry, Passage
-from app.text.urls import source_id
+from app.text.urls import is_document, source_id
 
 PREFERRED_WEIGHT = 1.2
 LEAST_FIT = 0.15
@@ -26,14 +26,10 @@ async def rank(inquiry: Inquiry, services: Services) -> None:
     found = list(_candidates(inquiry, sources, services))
     budget = _budget(inquiry, services)
     # The reader's own moves come first, but leave each query room for a passage or two.
-    queries = len({each.query for _, each in found})
-    for_queries = min(queries * LEAST_READING_CHARS, budget // 2)
+    for_queries = min(len({each.query for _, each in found}) * LEAST_READING_CHARS, budget // 2)
     moved = await asyncio.to_thread(make_moves, inquiry, sources, budget - for_queries)
-    budget = max(budget - sum(passage.end - passage.start for passage in moved), LEAST_READING_CHARS)
-    if inquiry.seen and not any(each.is_asked_for for _, each in found):
-        budget = min(budget, int(queries * LATER_QUERY_SHARE * effort_for(services.job.request).reading_chars))
-    picks = await services.tools.ranker.pick(inquiry.sub_question.question, [each for _, each in found], budget)
-    picked = (Passage(found[number][0], *span) for number, span in picks)
+    budget -= sum(passage.end - passage.start for passage in moved)
+    picked = await _picked(found, max(budget, LEAST_READING_CHARS), inquiry, services)
     inquiry.unread = [*moved, *(each for each in picked if not any(map(each.overlaps, moved)))]
     if reused := list(dict.fromkeys(each.source_id for each in inquiry.unread if each.source_id not in inquiry.met)):
         inquiry.met += reused
@@ -45,6 +41,17 @@ def weight_of(page: Page, fit: float, quality: float) -> float:
     """0 for a page that is not worth ranking. Quality counts, but never outweighs being about the question."""
     fit = max(fit, LEAST_FIT) if len(page.text) <= BRIEF_CHARS else fit
     return fit * (0.75 + quality / 2) if fit >= LEAST_FIT else 0
+
+
+async def _picked(
+    found: list[tuple[str, Candidate]], budget: int, inquiry: Inquiry, services: Services
+) -> list[Passage]:
+    candidates = [candidate for _, candidate in found]
+    if inquiry.seen and not any(each.is_asked_for for each in candidates):
+        for_each = LATER_QUERY_SHARE * effort_for(services.job.request).reading_chars
+        budget = min(budget, int(for_each * len({each.query for each in candidates})))
+    picks = await services.tools.ranker.pick(inquiry.sub_question.question, candidates, budget)
+    return [Passage(found[number][0], *span) for number, span in picks]
 
 
 def _budget(inquiry: Inquiry, services: Services) -> int:
@@ -66,13 +73,10 @@ def _candidates(inquiry: Inquiry, sources: Mapping[str, Source], services: Servi
 
 
 def _fits(inquiry: Inquiry, sources: Mapping[str, Source]) -> Iterator[tuple[str, str, float]]:
-    """Each query's results. Sources that need no search stand beside them, unless a newer snapshot has been found."""
+    """Each query's results, and beside them the pages that need no search. A search finds documents by itself."""
     newer = {source_id(sources[key].url) for key in (*inquiry.met, *inquiry.given) if key in sources}
-    at_hand = [
-        key
-        for key, each in sources.items()
-        if key in inquiry.at_hand and (key in inquiry.met or source_id(each.url) not in newer)
-    ]
+    earlier = (sources[key] for key in inquiry.at_hand if key in sources and not is_document(sources[key].url))
+    at_hand = [each.id for each in earlier if each.id in inquiry.met or source_id(each.url) not in newer]
     unsearched = dict.fromkeys(at_hand, AT_HAND_FIT) | dict.fromkeys(inquiry.given, 1.0)
     for query in dict.fromkeys([*inquiry.moves.queries, *inquiry.results]):
         fits = inquiry.results.get(query, {})

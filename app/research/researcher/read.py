@@ -48,13 +48,16 @@ async def _reading(inquiry: Inquiry, services: Services) -> Reading:
     chars_left = inquiry.share.chars - STEP_CHARS if inquiry.share.chars - STEP_CHARS >= LEAST_READING_CHARS else 0
     sources = await sources_of(inquiry.unread, services)
     passages = await excerpts_of({passage.key: passage for passage in inquiry.unread}, services)
+    met = await services.sources.get(
+        [key for key in inquiry.met if key not in inquiry.refused or key in inquiry.sources]
+    )
     return Reading(
         assignment=inquiry.assignment,
         sub_question=inquiry.sub_question,
         holdings=inquiry.holdings,
         passages=[replace(each, goes_on=each.goes_on or _is_broken_off(each, inquiry)) for each in passages],
         results={query: list(fits) for query, fits in inquiry.results.items()},
-        cards={each.id: card_of(each) for each in await services.sources.get(inquiry.met)},
+        cards={each.id: card_of(each) for each in met},
         remarks=inquiry.remarks,
         links=promising_links(sources.values(), inquiry, request) if chars_left else [],
         known=list(inquiry.facts),
@@ -123,8 +126,9 @@ async def _read_page_by_page(reading: Reading, inquiry: Inquiry, services: Servi
 
     async def read_page(source_id: str) -> Notes:
         passages = [passage for passage in reading.passages if passage.source_id == source_id]
+        alone = replace(reading, passages=passages, cards={source_id: passages[0].card}, kept=[], links=[], remarks=[])
         try:
-            return await _ask(replace(reading, passages=passages, links=[], remarks=[], results={}), inquiry, services)
+            return await _ask(alone, inquiry, services)
         except ContentRefused as error:
             inquiry.refused.append(source_id)
             message = f"The model's content filter refused “{passages[0].title}”, so that page was left out."
@@ -138,7 +142,9 @@ async def _read_page_by_page(reading: Reading, inquiry: Inquiry, services: Servi
     fullest = max(pages, key=lambda notes: len(notes.facts), default=Notes())
     return fullest.model_copy(
         update={
-            name: [each for notes in pages for each in getattr(notes, name)] for name in ("facts", "keep", "unread")
+            "facts": [fact for notes in pages for fact in notes.facts],
+            "keep": [key for notes in pages for key in notes.keep],
+            "unread": [key for notes in pages for key in notes.unread],
         }
     )
 
