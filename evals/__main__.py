@@ -11,6 +11,7 @@ COMMANDS = {
     "support": "The claim check, against labelled claims",
     "numbers": "The number check: altered numbers caught, and false alarms",
     "multihop": "Questions that need several documents, through the API",
+    "answers": "Short answers to questions on a folder, beside the published ones",
     "reports": "A file of requests, as the JSON Lines that DeepResearch Bench scores",
     "local-model": "One run against a small real model on llama.cpp",
     "index": "Time and memory to index and search a folder",

@@ -20,7 +20,7 @@ from evals.datasets import InputFile, fail, read_rows, require_distinct
 TENANT = "default"
 
 
-class Task(BaseModel):
+class Prompted(BaseModel):
     id: int | str
     prompt: Prose = Field(validation_alias=AliasChoices("prompt", "request"))
 
@@ -32,9 +32,9 @@ def main(
     parallel: Annotated[int, typer.Option(min=1, help="Runs at once.")] = 4,
 ) -> None:
     """Research each row's `prompt` or `request` with the model and providers that are configured. This costs money."""
-    tasks = read_rows(file, Task)
+    tasks = read_rows(file, Prompted)
     require_distinct((task.id for task in tasks), file)
-    done = {str(task.id) for task in read_rows(out, Task)} if out.exists() and out.stat().st_size else set()
+    done = {str(task.id) for task in read_rows(out, Prompted)} if out.exists() and out.stat().st_size else set()
     try:
         out.touch()
         answered = asyncio.run(_answer([task for task in tasks if str(task.id) not in done], out, depth, parallel))
@@ -44,12 +44,12 @@ def main(
         fail(f"{answered.count(False)} of {len(answered)} requests have no report. Run again to try only those.")
 
 
-async def _answer(tasks: list[Task], out: Path, depth: Depth, parallel: int) -> list[bool]:
+async def _answer(tasks: list[Prompted], out: Path, depth: Depth, parallel: int) -> list[bool]:
     slots = asyncio.Semaphore(parallel)
 
-    async def answer(task: Task) -> bool:
+    async def answer(task: Prompted) -> bool:
         async with slots:
-            thread = await _research(service.threads, ResearchRequest(query=task.prompt, clarify=False, depth=depth))
+            thread = await research(service.threads, ResearchRequest(query=task.prompt, clarify=False, depth=depth))
         print(task.id, thread.status, thread.error.message if thread.error else "", file=sys.stderr)
         if thread.report:
             _append(out, task, thread.report.markdown)
@@ -60,14 +60,14 @@ async def _answer(tasks: list[Task], out: Path, depth: Depth, parallel: int) -> 
         return await asyncio.gather(*map(answer, tasks))
 
 
-async def _research(threads: Threads, request: ResearchRequest) -> Thread:
+async def research(threads: Threads, request: ResearchRequest) -> Thread:
     thread = await threads.start(TENANT, request)
     while thread.status not in FINAL_STATUSES:
         thread = await threads.get(TENANT, thread.thread_id, wait=60)
     return thread
 
 
-def _append(out: Path, task: Task, article: str) -> None:
+def _append(out: Path, task: Prompted, article: str) -> None:
     # The benchmark's own ids are numbers, and it matches its files by them.
     row = {"id": int(task.id) if str(task.id).isdecimal() else task.id, "prompt": task.prompt, "article": article}
     with out.open("a", encoding="utf-8") as file:

@@ -39,6 +39,8 @@ WORKLOAD_ROUNDS = {
 CHARS_PER_TOKEN = 4
 BRIEF_TOKENS, SUB_QUESTION_TOKENS, REFLECTION_TOKENS, REPORT_TOKENS = 150, 75, 120, 4_250
 FACTS_PER_ROUND = 9
+ANSWER_CHARS = 300
+NO_MOVES: Json = {"note": "", "keep": [], "queries": [], "open": [], "find": [], "follow": []}
 CLAIMS_PER_FAULT = 20
 SENTENCES_PER_PARAGRAPH, PARAGRAPHS_PER_SECTION = 5, 3
 
@@ -52,6 +54,7 @@ NATIVE = {
     "Spanish": r"\b(?:el|los|las|y|es)\b",
     "Chinese": "[一-鿿]{4}",
 }
+COMMON_WORDS = r"\b(?:wh\w+|does|that|this|with|from|have|many|much|about|type|string|number|properties|required)\b"
 ORDINALS = {"first": 1, "second": 2, "third": 3}
 LANGUAGE_NAMES = {"portugu": "pt", "spanish": "es", "español": "es", "chinese": "zh", "中文": "zh", "english": "en"}
 
@@ -227,6 +230,30 @@ def extract(prompt: Prompt) -> Json:
     return {"values": list(_leaves(schema, schema, "", prompt.items))}
 
 
+def aim(prompt: Prompt) -> Json:
+    question = prompt.text.rpartition("\nQuestion: ")[2].rpartition("\nLanguage: ")[0].split("\nSchema: ")[0]
+    report = prompt.text.partition("<report>")[2].partition("</report>")[0]
+    is_in_report = 2 * _overlap(report, question) > len(set(_words(question)))
+    queries = [] if is_in_report else [" ".join(question.replace("XQZ", "").split())[:300]]
+    return {"question": "", "language": prompt.field("Language") or "en", "queries": queries}
+
+
+def answer(prompt: Prompt) -> Json:
+    passages = _bearing_on_the_question(prompt)
+    missing = _in_language("I found nothing on this question.", prompt)
+    text = " ".join(_lines(passages, ANSWER_CHARS, prompt)[:3]) if passages else missing
+    return NO_MOVES | {"found": bool(passages), "answer": text}
+
+
+def fill_answer(prompt: Prompt) -> Json:
+    schema = json.loads(prompt.field("Schema"))
+    values = [leaf | {"formula": ""} for leaf in _leaves(schema, schema, "", _bearing_on_the_question(prompt))]
+    fields = [f"/{name.replace('~', '~0').replace('/', '~1')}" for name in schema.get("properties", {})] or [""]
+    missing = [each for each in fields if not any(f"{leaf['pointer']}/".startswith(f"{each}/") for leaf in values)]
+    reasons = [{"pointer": pointer, "reason": "The sources do not give it."} for pointer in missing]
+    return NO_MOVES | {"values": values, "missing": reasons}
+
+
 def translate(prompt: Prompt) -> Json:
     return {"phrases": [text.splitlines()[0] for text in prompt.items.values()]}
 
@@ -241,6 +268,9 @@ JUDGES: dict[str, Callable[[Prompt], Json | str]] = {
     "You are the author of the research report below": revise,
     "You do the computing": calculate,
     "You fill in a JSON document": extract,
+    "You start the search for the answer": aim,
+    "You answer the question in the brief from": answer,
+    "You answer the question in the brief by filling": fill_answer,
     "Translate the numbered phrases": translate,
     "You answer in JSON": lambda _: {"ok": True},
 }
@@ -257,6 +287,17 @@ def _words(text: str) -> list[str]:
 
 def _overlap(text: str, about: str) -> int:
     return len({word[:5] for word in _words(text)} & {word[:5] for word in _words(about)})
+
+
+def _bearing_on_the_question(prompt: Prompt) -> dict[int, str]:
+    """The passages, closest first; none if they share next to no word with the question, in the same language."""
+    asked, passages = prompt.text.partition("\nBrief: ")[2].partition("\nPassages:")[0], prompt.items
+    asked = re.split(r"\n(?:From the report|Searches go to|Queries so far)", asked)[0]
+    shown = prompt.text.partition("\nPassages:")[2]
+    is_english = prompt.field("Report language").startswith("English")
+    if is_english and _words(asked) and not _overlap(shown, re.sub(COMMON_WORDS, "", asked, flags=re.I)):
+        return {}
+    return dict(sorted(passages.items(), key=lambda item: -_overlap(item[1], asked)))
 
 
 def _sentences(text: str) -> list[str]:

@@ -261,3 +261,4 @@ class Value(BaseModel):
     pointer: str
     value: Any
     evidence: list[str]
+    formula: str = ""  # if it was worked out

@@ -5,6 +5,7 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import Protocol
 
+from app.domain.answers import Aim, Aiming, Answered, Answering
 from app.domain.events import Event
 from app.domain.judgements import (
     Assertion,
@@ -57,6 +58,10 @@ class Analyst(Protocol):
 
     async def revise(self, revising: Revising) -> dict[str, str]:
         """The new Markdown for each sentence or section that is to change, by its id."""
+
+    async def aim(self, aiming: Aiming) -> Aim: ...
+
+    async def answer(self, answering: Answering) -> Answered: ...
 
     async def extract(self, assignment: Assignment, schema: Schema, evidence: Sequence[Excerpt]) -> list[Value]: ...
 

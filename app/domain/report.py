@@ -191,4 +191,6 @@ class Report(BaseModel):
     coverage: list[Coverage]
     data: Any = None
     basis: dict[str, list[str]] | None = None
+    formulas: dict[str, str] = {}  # behind the values of `data` that were worked out, by pointer
+    reasons: dict[str, str] = {}  # why a field of `data` has no value, by pointer
     labels: Labels = Labels()

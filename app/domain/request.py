@@ -18,6 +18,7 @@ MAX_SUB_QUESTIONS = 20
 MIN_WORDS, MAX_WORDS = 20, 30_000
 
 Depth = Literal["quick", "standard", "deep"]
+Mode = Literal["report", "answer"]
 Topic = Literal["general", "news", "finance"]
 
 
@@ -72,6 +73,8 @@ class ResearchRequest(Input):
 
     query: Prose
     """The question."""
+    mode: Mode = "report"
+    """`answer`: a few checked sentences, or only `data` where there is an `output_schema`. It never asks back."""
     clarify: bool = True
     """False: never ask, and state assumptions in the brief."""
     approve: list[Literal["plan", "findings"]] = Field([], max_length=2)
@@ -125,6 +128,19 @@ class ResearchRequest(Input):
             raise ValueError("`providers: []` reads only `urls`, and none were given")
         return self
 
+    @model_validator(mode="after")
+    def _can_be_approved(self) -> Self:
+        if self.approve and self.mode == "answer":
+            raise ValueError("an answer has no plan or findings to `approve`")
+        return self
+
+    def followed_by(self, query: str, mode: Mode) -> Self:
+        """These options for a further question. A report's shape is not that of an answer about it, or the reverse."""
+        # Once there is a report, its `urls` are at hand, and matter only if they are all.
+        urls = self.urls if self.providers == [] or self.mode == "answer" else []
+        shape: dict[str, Any] = {} if mode == self.mode else {"approve": [], "words": None, "output_schema": None}
+        return self.model_copy(update={"query": query, "mode": mode, "urls": urls, **shape})
+
 
 class Retry(Input):
     budget: Budget | None = None
@@ -136,6 +152,8 @@ class Reply(Input):
 
     content: Prose | None = None
     """Answers a question, revises a plan, sends the researchers back or, after the end, asks a follow-up."""
+    mode: Mode = "report"
+    """Of a follow-up. `answer` replies in a few checked sentences, and leaves the thread's report in place."""
     approve: bool = False
     """Approves the plan or the findings."""
     sub_questions: list[Line] | None = Field(None, min_length=1, max_length=MAX_SUB_QUESTIONS)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date, datetime
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel
 
@@ -80,6 +80,11 @@ class Task(BaseModel):
     kind: str = "report"
     input: dict[str, Any] | None = None
     is_aside: bool = False  # its result leaves the thread's report in place
+
+    @classmethod
+    def of(cls, request: ResearchRequest) -> Self:
+        """The job that a request asks for by itself."""
+        return cls(kind=request.mode, is_aside=request.mode == "answer")
 
 
 @dataclass(frozen=True)

@@ -11,12 +11,15 @@ from app.domain.ports import Services
 from app.domain.request import Reply
 from app.domain.thread import Job, Outcome, Pending
 from app.research.graph import REPORT
+from app.research.jobs.answer.graph import ANSWER
 from app.research.nodes import Json, dump
+from app.research.reopen import CLOSING_WARNINGS
 from app.research.upgrades import VERSION, NewerRelease
 from app.research.workflow import Workflow
 
 WORKFLOWS: dict[str, Workflow[Any]] = {
     "report": REPORT,
+    "answer": ANSWER,
 }
 
 # Far above what the caps on rounds and waves allow, with room for a user who revises many times.
@@ -43,6 +46,8 @@ async def advance(services: Services, checkpointer: BaseCheckpointSaver[Any]) ->
     else:
         if saved:
             await checkpointer.adelete_thread(job.thread_id)
+        if own:
+            await services.events.withdraw(*CLOSING_WARNINGS)
         start = dump(workflow.first_state(job)) | {"retries": job.retries}
     state = await graph.ainvoke(start, config, context=services, durability="sync")
     if waiting := state.get(_INTERRUPT):

@@ -106,5 +106,5 @@ def _parts(places: Sequence[Place]) -> Iterator[tuple[str, Cited, list[str]]]:
 def _ruled_by_code(assertion: Assertion, texts: Mapping[str, str]) -> Ruling | None:
     if not assertion.evidence:
         return Ruling(support="unsupported", reason="It cites no evidence.")
-    reasons = working.faults(assertion.text, [], [texts[key] for key in assertion.evidence])
+    reasons = working.faults(*working.take_working(assertion.text), [texts[key] for key in assertion.evidence])
     return Ruling(support="unsupported", reason=" ".join(reasons)) if reasons else None

@@ -44,11 +44,16 @@ _PRESETS: dict[Depth, Effort] = {
         20, 6, 250, 60_000, 300_000, 2_000_000, 8_000, waves=5, evidence_chars=500_000, queries=4, results=8
     ),
 }
+_ANSWER_PRESETS: dict[Depth, Effort] = {
+    "quick": Effort(1, 1, 10, 9_000, 36_000, 45_000, 0, waves=1, evidence_chars=0, queries=3, results=5),
+    "standard": Effort(1, 4, 30, 14_000, 120_000, 145_000, 0, waves=1, evidence_chars=0, queries=4, results=5),
+    "deep": Effort(1, 8, 60, 30_000, 400_000, 480_000, 0, waves=1, evidence_chars=0, queries=6, results=8),
+}
 
 
 def effort_for(request: ResearchRequest, sent_back: int = 0) -> Effort:
     """Each time the user sends the researchers back, the presets give them room to act on it."""
-    preset = _PRESETS[request.depth]
+    preset = (_ANSWER_PRESETS if request.mode == "answer" else _PRESETS)[request.depth]
     more_rounds = max((request.max_rounds or 0) / preset.rounds, 1)
     return replace(
         preset,

@@ -17,7 +17,7 @@ from app.research.versions import reopen_documents
 async def plan(state: State, services: Services) -> None:
     if not state.plans:
         await reopen_documents(state, services)
-        state.holdings = await _holdings(state, services)
+        state.holdings = await holdings_of(state, services)
     planning = replace(_planning(state, services), current=state.plan if state.feedback else None)
     sub_questions = await _sub_questions(planning, state, services)
     if not sub_questions and (state.withdrawn or not state.known):
@@ -55,7 +55,7 @@ def _planning(state: State, services: Services) -> Planning:
     )
 
 
-async def _holdings(state: State, services: Services) -> Holdings:
+async def holdings_of(state: State, services: Services) -> Holdings:
     try:
         return await in_time(services, "planning", lambda: services.tools.shelf.holdings(state.assignment.brief))
     except (ProviderError, BudgetSpent):  # the first search will meet the same, and say so

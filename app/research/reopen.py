@@ -12,9 +12,9 @@ from app.text.length import count_words
 WORTH_REWRITING = 1.2  # times the words of a report that was shortened
 
 # `assemble` gives again those that still hold.
-_CLOSING_WARNINGS = (
+CLOSING_WARNINGS = (
     *("budget", "deadline", "researcher_failed", "evaluator_failed", "writer_failed", "check_failed", "missing_values"),
-    *("source_type_missing", "language", "low_coverage", "weak_support"),
+    *("source_type_missing", "language", "low_coverage", "weak_support", "not_found"),
 )
 
 
@@ -28,7 +28,7 @@ def is_to_reopen(state: State, job: Job) -> bool:
 
 async def reopen(state: State, services: Services) -> None:
     """The report is left for `reopen_report`, since research that finds nothing new is no reason to write it again."""
-    await services.events.withdraw(*_CLOSING_WARNINGS)
+    await services.events.withdraw(*CLOSING_WARNINGS)
     state.retries, state.outcome = services.job.retries, None
     state.reported_on = evidence_by_importance(state)
     halted = [inquiry for inquiry in state.in_plan_order if inquiry.halt]

@@ -171,6 +171,8 @@ class Filling(BaseModel):
     values: list[Value] = []
     data: Any = None
     basis: dict[str, list[str]] = {}
+    held: list[Value] = []  # those in `data`, under the pointers that they have there
+    refusals: dict[str, str] = {}  # why the others were left out, by their pointers
     missing: list[str] = []  # JSON Pointers at which `data` breaks the schema
     halt: Failure | None = None
 

@@ -151,7 +151,7 @@ class Threads:
                 raise _busy(thread.row.status)
             await self._check_backlog(thread)
             await caps.charge_caller(thread, self._admission.prices)
-            await begin_run(thread, request, task or Task())
+            await begin_run(thread, request, task or Task.of(request))
             await receipt.keep(thread)
             queued = await thread.view()
         log.info("run queued", tenant=tenant, thread_id=queued.thread_id, run_id=queued.run_id)
@@ -161,7 +161,8 @@ class Threads:
         # What a reply answers is fixed on arrival, so the loser of a race cannot answer the next question.
         seen = await self.get(tenant, thread_id)
         if seen.status in FINAL_STATUSES:
-            request = conversation.follow_up_request(await self.request_of(tenant, seen.run_id), seen.run_id, reply)
+            main = await self.request_of(tenant, await self._database.query(views.main_run, tenant, thread_id))
+            request = conversation.follow_up_request(main, seen.run_id, reply)
             return await self._begin(tenant, thread_id, request, receipt)
         if seen.pending is None:
             raise _busy(seen.status)

@@ -72,6 +72,10 @@ def with_marks(cited: Cited) -> str:
     return f"{text}{cited.text[done:]} {marks_for(cited.evidence)}".strip()
 
 
+def without_marks(markdown: str) -> str:
+    return "\n".join(_take_marks(line, Shown())[0] for line in markdown.split("\n"))
+
+
 def marks_for(evidence: Sequence[str]) -> str:
     return "".join(f"[{key}]" for key in evidence)
 

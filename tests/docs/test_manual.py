@@ -3,7 +3,7 @@ import shlex
 
 import pytest
 
-from app.research.graph import REPORT
+from app.research.advance import WORKFLOWS
 from evals.harness import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -23,9 +23,13 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(linked), f"{target}#{anchor}"
 
 
-def test_the_architecture_names_every_step_of_the_graph():
+@pytest.mark.parametrize("kind", ["report", "answer"])
+def test_the_architecture_names_every_step_of_the_graph(kind):
     page = (ROOT / "docs/architecture.md").read_text()
-    steps = {node.split(":")[-1] for node in REPORT.graph.get_graph(xray=True).nodes} - {"__start__", "__end__"}
+    steps = {node.split(":")[-1] for node in WORKFLOWS[kind].graph.get_graph(xray=True).nodes} - {
+        "__start__",
+        "__end__",
+    }
     assert {step for step in steps if f"`{step}`" not in page} == set()
 
 

@@ -65,6 +65,12 @@ def test_the_client_resumes_its_stream_after_the_server_restarts(server, api, sh
     assert len(searches) == len(set(searches)) > 0
 
 
+def test_an_answer_is_printed_with_its_source(server, shared_standin):
+    answer, _ = launch(server, sys.executable, EXAMPLES / "answer.py").communicate()
+    assert "lock_timeout" in answer
+    assert f"(supported)\n  {shared_standin.url}/page/postgres-timeouts" in answer
+
+
 def test_the_openai_sdk_prints_the_report_and_its_citations(server, api, shared_standin):
     report, progress = launch(server, sys.executable, EXAMPLES / "openai_sdk.py").communicate()
     assert report.strip() == latest_report(api)

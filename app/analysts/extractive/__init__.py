@@ -3,10 +3,12 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 
+from app.analysts.extractive.answers import aim, answer
 from app.analysts.extractive.coverage import evaluate
 from app.analysts.extractive.digest import write_digest
 from app.analysts.extractive.notes import take_notes
 from app.analysts.extractive.questions import plan, scope
+from app.domain.answers import Aim, Aiming, Answered, Answering
 from app.domain.judgements import (
     Assertion,
     Assignment,
@@ -69,6 +71,12 @@ class ExtractiveAnalyst:
 
     async def revise(self, revising: Revising) -> dict[str, str]:
         return {}
+
+    async def aim(self, aiming: Aiming) -> Aim:
+        return aim(aiming)
+
+    async def answer(self, answering: Answering) -> Answered:
+        return await asyncio.to_thread(answer, answering)
 
     async def extract(self, assignment: Assignment, schema: Schema, evidence: Sequence[Excerpt]) -> list[Value]:
         return []

@@ -55,10 +55,10 @@ def _sub_questions(text: str) -> list[SubQuestion]:
     parts = text.splitlines() if is_list else [each for each in sentences_of(text) if each.endswith(("?", "？"))]
     parts = [part for part in parts if len(terms(part)) >= (1 if is_list else LEAST_TERMS)]
     questions = [plain_prose(part) or part for part in (parts if len(parts) > 1 else [text])]
-    return [SubQuestion(question=each, queries=_first_queries(each), sources_needed=1) for each in questions]
+    return [SubQuestion(question=each, queries=first_queries(each), sources_needed=1) for each in questions]
 
 
-def _first_queries(question: str) -> list[str]:
+def first_queries(question: str) -> list[str]:
     """The whole question, and then what it names, which the rest of its words may drown."""
     return [shorten(question, QUERY_CHARS), *sorted(names_in(question), key=len, reverse=True)[:NAMES_SEARCHED]]
 

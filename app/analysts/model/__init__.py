@@ -1,5 +1,6 @@
 """The analyst that asks a model. Related judgements share a file, and the prompts sit together."""
 
+from app.analysts.model.answerer import Answerer
 from app.analysts.model.author import Author
 from app.analysts.model.calculator import Calculator
 from app.analysts.model.checker import Checker
@@ -12,7 +13,7 @@ from app.analysts.model.translator import Translator
 from app.domain.usage import Allowance
 
 
-class ModelAnalyst(Planner, Reader, Evaluator, Calculator, Translator, Author, Checker, Reviser, Filler):
+class ModelAnalyst(Planner, Reader, Evaluator, Calculator, Translator, Author, Checker, Reviser, Filler, Answerer):
     """Each judgement is one single-turn call."""
 
     def bound_by(self, left: Allowance) -> Allowance:

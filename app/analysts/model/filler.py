@@ -40,10 +40,10 @@ class Filler(Role):
             Value(pointer=each.pointer, value=each.value, evidence=ids_at(each.cite, shown))
             for each in answer.value.values
         ]
-        return [_without_invented_links(value, shown) for value in values]
+        return [without_invented_links(value, shown) for value in values]
 
 
-def _without_invented_links(value: Value, shown: list[Excerpt]) -> Value:
+def without_invented_links(value: Value, shown: list[Excerpt]) -> Value:
     """A schema may ask for a URL, so a value that is quoted whole from its evidence stays as it is."""
     cited = [excerpt.text for excerpt in shown if excerpt.id in value.evidence]
     if isinstance(value.value, str) and not any(value.value in text for text in cited):

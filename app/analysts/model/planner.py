@@ -27,7 +27,7 @@ class Planner(Role):
             role="planner",
             stage="planning",
             system=prompts.SCOPE,
-            head=lines(f"Today: {scoping.today}", listed("Conversation", _turns(scoping.conversation))),
+            head=lines(f"Today: {scoping.today}", listed("Conversation", turns(scoping.conversation))),
             items=[],
             tail=lines(
                 f"Language: {scoping.language}",
@@ -43,7 +43,7 @@ class Planner(Role):
         return Scope(
             question=reply.question if reply.unclear else None,
             brief=(reply.brief or "").strip(),
-            language=_language(reply.language, scoping.language),
+            language=language_of(reply.language, scoping.language),
             words=min(reply.words, MAX_WORDS) if reply.words and reply.words >= MIN_WORDS else None,
             sections=pointed_at(reply.sections, range(len(scoping.earlier_headings))),
         )
@@ -87,16 +87,16 @@ def _complaint(reply: PlanReply, planning: Planning) -> str | None:
     return "Plan at least one sub-question, written out in full, on the brief's own subject."
 
 
-def _turns(conversation: list[Turn]) -> list[str]:
+def turns(conversation: list[Turn]) -> list[str]:
     """The first request and the latest turns; the user's words are never cut."""
-    turns = conversation[:1] + conversation[1:][-MOST_TURNS:]
+    shown = conversation[:1] + conversation[1:][-MOST_TURNS:]
     return [
         f"User: {turn.content}" if turn.role == "user" else f"Assistant: {shorten(turn.content, EARLIER_TURN_CHARS)}"
-        for turn in turns
+        for turn in shown
     ]
 
 
-def _language(named: str | None, otherwise: str) -> str:
+def language_of(named: str | None, otherwise: str) -> str:
     with suppress(ValueError):
         tag = language_tag(named or otherwise)
         # A model that says `pt` has not asked to change `pt-BR`.

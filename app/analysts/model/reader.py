@@ -20,7 +20,7 @@ from app.analysts.model.listing import (
     searched,
 )
 from app.analysts.model.planner import as_queries
-from app.analysts.model.replies import Finding, Open, ReadReply
+from app.analysts.model.replies import Finding, LookingReply, Open, ReadReply
 from app.domain.judgements import Excerpt, Lookup, Moves, Notes, Opening, Reading
 from app.domain.report import STATES, Fact
 from app.text.inline import one_line
@@ -44,7 +44,7 @@ _PAGES = re.compile(r"(?:^|\b(?:pp?|pages?)\.? ?)(\d{1,5})(?: ?(?:[-–]|to) ?(\
 class Reader(Role):
     async def read(self, reading: Reading) -> Notes:
         excerpts = in_reading_order(reading.passages)
-        tags = {source_id: f"S{number}" for number, source_id in enumerate(reading.cards, 1)}
+        tags = tags_of(reading)
         call = Call(
             role="reader",
             stage="research",
@@ -66,8 +66,12 @@ class Reader(Role):
             unread=[excerpt.id for excerpt in excerpts[answer.shown :]],
             reflection=reply.reflection,
             enough=reply.enough,
-            moves=_moves(reply, reading, shown),
+            moves=moves_of(reply, reading, shown),
         )
+
+
+def tags_of(reading: Reading) -> dict[str, str]:
+    return {source_id: f"S{number}" for number, source_id in enumerate(reading.cards, 1)}
 
 
 def _most_notes(reading: Reading) -> int:
@@ -108,14 +112,18 @@ def _kept(kept: list[Excerpt], tags: dict[str, str]) -> Iterator[str]:
 def _tail(reading: Reading, tags: dict[str, str]) -> str:
     sources = {passage.source_id for passage in reading.passages}
     return lines(
-        *(_leads(reading, tags) if reading.chars_left else ()),
-        *(one_line(f"{tags.get(each.source_id or '', 'Your sources')}: {each.text}") for each in reading.remarks),
+        *(leads(reading, tags) if reading.chars_left else ()),
+        *remarks_of(reading, tags),
         f"Only {max(reading.sources_left, 1)} new sources can be kept." if reading.sources_left < len(sources) else "",
-        f"Take at most {_most_notes(reading)} notes. {_what_is_left(reading)}",
+        f"Take at most {_most_notes(reading)} notes. {what_is_left(reading)}",
     )
 
 
-def _leads(reading: Reading, tags: dict[str, str]) -> Iterator[str]:
+def remarks_of(reading: Reading, tags: dict[str, str]) -> list[str]:
+    return [one_line(f"{tags.get(each.source_id or '', 'Your sources')}: {each.text}") for each in reading.remarks]
+
+
+def leads(reading: Reading, tags: dict[str, str]) -> Iterator[str]:
     """Sources that it may open though none of their passages is shown, and links that it may follow."""
     shown = {passage.source_id for passage in reading.passages}
     named = [*(each.source_id for each in reading.kept), *(each.source_id or "" for each in reading.remarks)]
@@ -126,14 +134,14 @@ def _leads(reading: Reading, tags: dict[str, str]) -> Iterator[str]:
         yield f"Link {number}: {shorten(one_line(link.label), LABEL_CHARS)} ({site_of(link.url)})"
 
 
-def _what_is_left(reading: Reading) -> str:
+def what_is_left(reading: Reading) -> str:
     if not reading.chars_left:
         return "This is your last step: make no moves."
     chars = round(reading.chars_left, -3)
     return f"You may read about {chars:,} more characters. Rounds of searches left: {reading.rounds_left}."
 
 
-def _moves(reply: ReadReply, reading: Reading, shown: list[Excerpt]) -> Moves:
+def moves_of(reply: ReadReply | LookingReply, reading: Reading, shown: list[Excerpt]) -> Moves:
     """A move that names no source that the reader has met is dropped."""
     lookups = ((_source(each.source, reading), words) for each in reply.find for words in as_queries([each.words]))
     return Moves(

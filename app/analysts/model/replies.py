@@ -148,5 +148,42 @@ class ExtractReply(BaseModel):
     values: list[Leaf]
 
 
+class AimReply(BaseModel):
+    question: Said = ""
+    language: str | None = None
+    queries: list[str]
+
+
+class LookingReply(BaseModel):
+    note: Prose = ""
+    keep: list[int] = []
+    queries: list[str] = []
+    open: list[Open] = []
+    find: list[Find] = []
+    follow: list[int] = []
+
+
+class AnswerReply(LookingReply):
+    found: bool = True
+    answer: Said = ""
+
+
+class WorkedLeaf(BaseModel):
+    pointer: str
+    formula: str = ""
+    value: str | bool | int | float | None
+    cite: list[int]
+
+
+class Blank(BaseModel):
+    pointer: str
+    reason: Prose = ""
+
+
+class DataReply(LookingReply):
+    values: list[WorkedLeaf] = []
+    missing: list[Blank] = []
+
+
 class TranslateReply(BaseModel):
     phrases: list[Prose]

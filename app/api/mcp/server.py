@@ -16,7 +16,7 @@ INSTRUCTIONS = """\
 Researches a question and writes a report in which every claim cites a stored quote. A run takes a minute or more.
 Call start_research, then wait_for_research until it has ended, then get_report. When the status is needs_input, put \
 the pending question to the user and pass on what they say with answer_research. For a quick look-up, search \
-gives the best passages at once."""
+gives the best passages at once, and mode "answer" gives a few checked sentences within seconds."""
 
 
 class _Server(MCPServer):

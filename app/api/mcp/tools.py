@@ -21,7 +21,7 @@ from app.domain.events import LoggedEvent
 from app.domain.notice import Failure, Notice
 from app.domain.request import Reply, ResearchRequest
 from app.domain.search import SearchRequest, SearchResults
-from app.domain.thread import Pending, Phase, Status, Thread
+from app.domain.thread import FINAL_STATUSES, Pending, Phase, Status, Thread
 from app.runs.threads import Threads
 from app.tenants.keys import current_caller
 from app.wiring import Service
@@ -38,6 +38,7 @@ _NEXT: dict[Status, str] = {
     "failed": "There is no report. The error says why.",
     "cancelled": "There is no report.",
 }
+_ANSWERED = "None: `answer` holds the answer."
 _PROGRESS = {
     "status": "{status}: {phase}",
     "search": "Searched for {query}",
@@ -56,6 +57,7 @@ class Progress(BaseModel):
     pending: Pending | None
     warnings: list[Notice]
     error: Failure | None
+    answer: str | None = Field(None, description="In Markdown, once a run with mode `answer` has ended.")
     next_step: str
 
 
@@ -221,4 +223,6 @@ async def _follow(context: Context[Any, Request], events: AsyncIterator[LoggedEv
 
 
 def _progress(thread: Thread) -> Progress:
+    if thread.kind == "answer" and thread.report and thread.status in FINAL_STATUSES:
+        return Progress.model_validate(dict(thread) | {"answer": thread.report.markdown, "next_step": _ANSWERED})
     return Progress.model_validate(dict(thread) | {"next_step": _NEXT[thread.status]})

@@ -25,6 +25,9 @@ def ask(
     quiet: Annotated[bool, Option("--quiet", "-q", help="Show no progress, only warnings and errors.")] = False,
     server: Annotated[str | None, Option(metavar="URL", help="Research on this server, not in this process.")] = None,
     api_key: Annotated[str | None, Option(metavar="KEY", help="The server's key. Default: RESEARCH_API_KEY.")] = None,
+    mode: Annotated[
+        Literal["report", "answer"] | None, Option(help="answer gives a few checked sentences. Default: report.")
+    ] = None,
     clarify: Annotated[bool, Option(help="Ask when the question is unclear; only at a terminal.")] = True,
     approve: Annotated[Names, Option(metavar="plan,findings", help="Wait for your approval there.")] = None,
     depth: Annotated[Literal["quick", "standard", "deep"] | None, Option(help="Default: standard.")] = None,
@@ -83,6 +86,7 @@ def ask(
     request = flags.checked(
         ResearchRequest,
         query=query,
+        mode=mode,
         clarify=clarify and is_attended(),
         approve=flags.listed(approve),
         depth=depth,

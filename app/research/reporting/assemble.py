@@ -49,6 +49,8 @@ async def _report(state: State, sections: list[Section], claims: list[Claim], se
         coverage=state.evaluation.coverage,
         data=state.filling.data if state.filling else None,
         basis=state.filling.basis if state.filling else None,
+        formulas={each.pointer: each.formula for each in state.filling.held if each.formula} if state.filling else {},
+        reasons=state.filling.refusals if state.filling else {},
         labels=wording_for(state).labels,
     )
     report.markdown = to_markdown(report)

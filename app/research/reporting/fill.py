@@ -14,11 +14,14 @@ from app.research.effort import CHARS_PER_TOKEN, effort_for
 from app.research.excerpts import excerpts_of, within_chars
 from app.research.judging import in_time
 from app.research.nodes import Graph, add_steps
-from app.research.reporting.shaping import path_of, shape
+from app.research.reporting.shaping import path_of, pointer_to, shape
 from app.research.state import Filling
+from app.text.length import shorten
 
 READING_ROUNDS = 5  # the evidence shown is at most this many rounds' reading
+VALUE_CHARS = 80
 BUDGET_SHARE = 0.12  # of the report's tokens, for the evidence shown
+_FIELD_RULE = "A value must be of that subject, and for the period and in the unit that its field asks for."
 
 
 def filling_graph() -> Graph[Filling]:
@@ -53,7 +56,7 @@ async def check_values(filling: Filling, services: Services) -> None:
     evidence = await excerpts_of({key: filling.evidence[key] for value in values for key in value.evidence}, services)
     schema = services.job.request.output_schema or {}
     fields = json.dumps(schema, ensure_ascii=False)
-    context = f"Each claim is a field of the answer to: {filling.assignment.brief}\nSchema: {fields}"
+    context = f"Each claim is a field of the answer to: {filling.assignment.brief}\nSchema: {fields}\n{_FIELD_RULE}"
     judged = await unless_unchecked(
         partial(rule_on, services.tools.analyst, claims, evidence, context), len(claims), services
     )
@@ -65,6 +68,20 @@ async def check_values(filling: Filling, services: Services) -> None:
         filling.halt = Failure.of(error)
         return
     filling.data, filling.basis, filling.missing = shaped.data, shaped.basis, shaped.missing
+    refusals = [
+        *((value, ruling.reason) for value, ruling in zip(values, judged.value, strict=True) if value not in held),
+        *((value, "The schema does not allow it.") for value in shaped.refused),
+    ]
+    filling.held, filling.refusals = (
+        shaped.held,
+        {pointer_to(path_of(each.pointer)): _why_not(each, reason) for each, reason in refusals},
+    )
+
+
+def _why_not(value: Value, reason: str) -> str:
+    return (
+        f"The value {shorten(json.dumps(value.value, ensure_ascii=False), VALUE_CHARS)} was left out. {reason}".strip()
+    )
 
 
 def _as_claim(value: Value, values: list[Value]) -> str:
@@ -74,6 +91,6 @@ def _as_claim(value: Value, values: list[Value]) -> str:
     siblings = (each for each in values if path_of(each.pointer)[:-1] == path[:-1] and isinstance(each.value, str))
     name = next(siblings, value)
     in_list_item = len(path) > 1 and not path[-1].isdecimal()
-    return (
-        f"{field} (of {name.value}): {value.value}" if in_list_item and name is not value else f"{field}: {value.value}"
-    )
+    label = f"{field} (of {name.value})" if in_list_item and name is not value else field
+    # As code, so that the 3 of "top 3 customers" is not sought in the evidence.
+    return f"`{label.replace('`', '')}`: {value.value}" + (f"{{={value.formula}}}" if value.formula else "")

@@ -45,7 +45,7 @@ def _relevance(state: State, sources: Mapping[str, Source]) -> dict[str, float]:
     asked = " ".join([state.assignment.query, *(query for inquiry in state.in_plan_order for query in inquiry.tried)])
     matches = relevance(asked, list(quoted.values()))
     facts = Counter(state.evidence[key].source_id for fact in state.facts for key in fact.evidence)
-    best_match, most_facts = max(matches) or 1, max(facts.values(), default=1)
+    best_match, most_facts = max(matches, default=0) or 1, max(facts.values(), default=1)
     return {
         key: round((match / best_match + facts[key] / most_facts) / 2, 2)
         for key, match in zip(quoted, matches, strict=True)

@@ -26,8 +26,13 @@ Path = tuple[str, ...]
 @dataclass(frozen=True)
 class Shaped:
     data: Any
-    basis: dict[str, list[str]]
+    held: list[Value]  # those in `data`, under the pointers that they have there
+    refused: list[Value]  # those that the schema does not take
     missing: list[str]  # where `data` breaks the schema
+
+    @property
+    def basis(self) -> dict[str, list[str]]:
+        return {value.pointer: value.evidence for value in self.held}
 
 
 @dataclass
@@ -63,10 +68,10 @@ def _shape(values: list[Value], schema: Schema) -> Shaped:
         missing = [pointer for error in violations(data, schema) for pointer in _pointers(error)]
     except (RecursionError, Unresolvable, re.error):
         raise UnusableSchema("has a $ref or a pattern that cannot be applied to what was found") from None
-    return Shaped(data, builder.basis, list(dict.fromkeys(missing)))
+    return Shaped(data, builder.held, builder.refused, list(dict.fromkeys(missing)))
 
 
-def _pointer(path: Iterable[object]) -> str:
+def pointer_to(path: Iterable[object]) -> str:
     return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in path)
 
 
@@ -76,13 +81,14 @@ def _pointers(error: ValidationError) -> Iterator[str]:
     for inner in deeper:
         yield from _pointers(inner)
     if not deeper:
-        yield _pointer(error.absolute_path) or "/"
+        yield pointer_to(error.absolute_path) or "/"
 
 
 class _Builder:
     def __init__(self, schema: Schema) -> None:
         self.schema = schema
-        self.basis: dict[str, list[str]] = {}
+        self.held: list[Value] = []
+        self.refused: list[Value] = []
 
     def build(self, node: _Node, part: Any, path: Path) -> Any:
         if node.leaf:
@@ -99,8 +105,9 @@ class _Builder:
     def _leaf(self, leaf: Value, part: Any, path: Path) -> Any:
         for value in _readings(leaf.value):
             if self._accepts(value, part):
-                self.basis[_pointer(path)] = leaf.evidence
+                self.held.append(leaf.model_copy(update={"pointer": pointer_to(path), "value": value}))
                 return value
+        self.refused.append(leaf)
         return _NOT_FOUND
 
     def _array(self, node: _Node, form: Schema, path: Path) -> Any:

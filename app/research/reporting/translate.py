@@ -8,8 +8,11 @@ from app.research.state import State
 
 
 async def translate(state: State, services: Services) -> None:
+    await translate_phrases(phrases_to_translate(state.assignment.language), state, services)
+
+
+async def translate_phrases(phrases: list[str], state: State, services: Services) -> None:
     language = state.assignment.language
-    phrases = phrases_to_translate(language)
     if not phrases or state.translations:
         return
     try:

@@ -31,6 +31,11 @@ class Wording:
     missing_type: str = "No source of a required type was found: {type}."
     missing_value: str = "No value was found for: {fields}."
     over_budget: str = "The budget cut the work short, so this report is incomplete."
+    answer: str = "Answer"
+    not_found: str = "Not found."
+    looked: str = "Where it was looked for"
+    searched_for: str = "Searched for: {queries}."
+    read_in: str = "Read in: {sources}."
 
     @property
     def labels(self) -> Labels:
@@ -58,6 +63,11 @@ _CHINESE = Wording(
     missing_type="未找到所要求类型的来源：{type}。",
     missing_value="未找到以下字段的值：{fields}。",
     over_budget="预算不足，工作提前结束，本报告不完整。",
+    answer="回答",
+    not_found="未找到。",
+    looked="查找范围",
+    searched_for="已搜索：{queries}。",
+    read_in="已查阅：{sources}。",
 )
 _PORTUGUESE = Wording(
     summary="Resumo",
@@ -79,6 +89,11 @@ _PORTUGUESE = Wording(
     missing_type="Não foi encontrada nenhuma fonte de um tipo exigido: {type}.",
     missing_value="Não foi encontrado valor para: {fields}.",
     over_budget="O orçamento interrompeu o trabalho, por isso este relatório está incompleto.",
+    answer="Resposta",
+    not_found="Não encontrado.",
+    looked="Onde se procurou",
+    searched_for="Pesquisas feitas: {queries}.",
+    read_in="Fontes consultadas: {sources}.",
 )
 _SPANISH = Wording(
     summary="Resumen",
@@ -100,6 +115,11 @@ _SPANISH = Wording(
     missing_type="No se encontró ninguna fuente de un tipo requerido: {type}.",
     missing_value="No se encontró un valor para: {fields}.",
     over_budget="El presupuesto interrumpió el trabajo, por lo que este informe está incompleto.",
+    answer="Respuesta",
+    not_found="No se encontró.",
+    looked="Dónde se buscó",
+    searched_for="Búsquedas hechas: {queries}.",
+    read_in="Fuentes consultadas: {sources}.",
 )
 _BUILT_IN = {"en": Wording(), "zh": _CHINESE, "pt": _PORTUGUESE, "es": _SPANISH}
 _TRADITIONAL_CHINESE = ("zh-Hant", "zh-TW", "zh-HK", "zh-MO")
@@ -114,6 +134,12 @@ def wording_for(state: State) -> Wording:
 def phrases_to_translate(language: str) -> list[str]:
     is_built_in = language.split("-")[0] in _BUILT_IN and not language.startswith(_TRADITIONAL_CHINESE)
     return [] if is_built_in else list(astuple(_nearest(language)))
+
+
+def answers_phrases(language: str) -> list[str]:
+    """The few of `phrases_to_translate` that a short answer can show."""
+    shown = {*Labels.model_fields, "answer", "not_found", "looked", "searched_for", "read_in"} - {"contents"}
+    return [getattr(_nearest(language), name) for name in sorted(shown) if phrases_to_translate(language)]
 
 
 def _nearest(language: str) -> Wording:

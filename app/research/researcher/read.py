@@ -28,14 +28,16 @@ TELLING_CHARS = 40
 
 
 async def read(inquiry: Inquiry, services: Services) -> None:
-    cost = STEP_CHARS + sum(passage.end - passage.start for passage in inquiry.unread)
-    inquiry.share.chars, inquiry.chars_read = inquiry.share.chars - cost, inquiry.chars_read + cost
-    reading = await _reading(inquiry, services)
+    reading = await begin_reading(inquiry, services)
     try:
         notes = await _take_notes(reading, inquiry, services)
     except ModelError as error:
         inquiry.halt, notes = Failure.of(error), Notes()
         _leave_unread(reading, inquiry)
+    await act_on(notes, reading, inquiry, services)
+
+
+async def act_on(notes: Notes, reading: Reading, inquiry: Inquiry, services: Services) -> None:
     new = await asyncio.to_thread(_keep, notes, reading, inquiry)
     _set_moves(notes, reading, inquiry, services)
     if notes.reflection or new:
@@ -43,7 +45,10 @@ async def read(inquiry: Inquiry, services: Services) -> None:
         await services.events.emit(inquiry.key("read"), event)
 
 
-async def _reading(inquiry: Inquiry, services: Services) -> Reading:
+async def begin_reading(inquiry: Inquiry, services: Services) -> Reading:
+    """Takes the step off the researcher's share."""
+    cost = STEP_CHARS + sum(passage.end - passage.start for passage in inquiry.unread)
+    inquiry.share.chars, inquiry.chars_read = inquiry.share.chars - cost, inquiry.chars_read + cost
     request = services.job.request
     chars_left = inquiry.share.chars - STEP_CHARS if inquiry.share.chars - STEP_CHARS >= LEAST_READING_CHARS else 0
     sources = await sources_of(inquiry.unread, services)

@@ -1,0 +1,1 @@
+"""A short answer. One researcher aims its own searches, reads, and answers as soon as it can."""
