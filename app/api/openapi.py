@@ -9,13 +9,14 @@ from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
 from app.api.problems import Problem
-from app.domain.events import Event
+from app.domain.events import Event, StatusEvent
 from app.domain.webhook import WebhookBody
 
 Schemas = dict[str, Any]
 
 # With no `schema`, a generated client would throw the stream's text away.
 EVENT_STREAM = {"schema": {"description": "The stream."}, "itemSchema": {"$ref": f"{REF_PREFIX}ThreadEvent"}}
+_ADDED_TO_A_STATUS = {"created_at": {"type": "string", "format": "date-time"}, "kind": {"type": "string"}}
 
 
 def complete_document(app: FastAPI) -> None:
@@ -59,8 +60,9 @@ def _further_schemas() -> Schemas:
     schemas: Schemas = found["$defs"]
     for name, kind in events.items():
         data = schemas[kind.__name__]
-        data["properties"] = {"run_id": {"type": "string"}} | data["properties"]
-        data["required"] = ["run_id", *data.get("required", [])]
+        added = {"run_id": {"type": "string"}} | (_ADDED_TO_A_STATUS if kind is StatusEvent else {})
+        data["properties"] = added | data["properties"]
+        data["required"] = [*added, *data.get("required", [])]
         schemas[f"Sent{kind.__name__}"] = _as_sent(name, kind)
     sent = {name: f"{REF_PREFIX}Sent{kind.__name__}" for name, kind in events.items()}
     schemas["ThreadEvent"] = {

@@ -57,7 +57,8 @@ def search(
     elif results.passages:
         print("\n\n".join(map(_shown, results.passages)))
     if not results.passages:
-        typer.echo("Nothing was found. Try other words.", err=True)
+        is_empty = any(warning.code == "no_documents" for warning in results.warnings)
+        typer.echo(f"Nothing was found. {'Add documents' if is_empty else 'Try other words'}.", err=True)
         raise typer.Exit(1)
 
 

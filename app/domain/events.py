@@ -19,7 +19,7 @@ class Event(BaseModel):
 
 
 class StatusEvent(Event):
-    """On the stream it also has the `created_at` of its row."""
+    """The stream adds its time, as `created_at`, and the `kind` of its run."""
 
     name = "status"
     status: Status

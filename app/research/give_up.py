@@ -31,4 +31,6 @@ def _cause(state: State, services: Services) -> ResearchError:
         return ResearchError(f"Every search failed. {halts[0].message}", code="search_failed", retryable=True)
     if pages := len({key for inquiry in inquiries for key in inquiry.met}):
         return NoEvidence(f"Nothing in the pages read ({pages}) bears on the question. Try other words or providers.")
+    if empty := dict.fromkeys(message for inquiry in inquiries for message in inquiry.empty):
+        return NoEvidence(f"{'. '.join(empty)}. Add documents, or choose other providers.")
     return NoEvidence("The searches found nothing. Try other words, other providers or fewer filters.")

@@ -86,6 +86,7 @@ class Inquiry(BaseModel):
     chars_read: int = 0  # with what each step costs besides its passages
     tried: list[str] = []
     searches_answered: int = 0
+    empty: list[str] = []  # the warnings that a collection or the folder holds nothing
     met: list[str] = []  # sources
     outlined: list[str] = []
     seen: list[Passage] = []

@@ -22,8 +22,9 @@ _LARGEST_ID = 2**31 - 1
 
 # One statement gives the status and the events, so the two agree. A thread with nothing new gives one row of nulls.
 _NEW = (events.c.thread_id == threads.c.id) & (events.c.id > bindparam("after"))
+_KIND = select(runs.c.kind).where(runs.c.id == events.c.run_id).correlate(events).scalar_subquery().label("kind")
 _LOG = (
-    select(threads.c.last_event_id, *events.c["id", "name", "data", "created_at"])
+    select(threads.c.last_event_id, *events.c["id", "name", "data", "created_at"], _KIND)
     .where(threads.c.id == bindparam("thread"), threads.c.tenant == bindparam("tenant"))
     .order_by(events.c.id)
     .limit(_BATCH)
@@ -59,8 +60,7 @@ class Streams:
             while rows:
                 for row in rows:
                     if row.id is not None:
-                        dated = {"created_at": row.created_at.isoformat()} if row.name == StatusEvent.name else {}
-                        yield LoggedEvent(row.id, row.name, row.data | dated)
+                        yield LoggedEvent(row.id, row.name, _data_of(row))
                         after = row.id
                 if len(rows) < _BATCH:
                     if rows[0].status in FINAL_STATUSES:
@@ -89,3 +89,8 @@ class Streams:
             del self._due[subject, after]
             async with self._backend.database.read() as connection:
                 return (await connection.execute(query, values)).all()
+
+
+def _data_of(row: Row[Any]) -> dict[str, Any]:
+    is_status = row.name == StatusEvent.name
+    return {**row.data, **({"created_at": row.created_at.isoformat(), "kind": row.kind} if is_status else {})}

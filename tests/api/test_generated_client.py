@@ -45,7 +45,8 @@ def test_it_uploads_researches_and_reads_the_report_in_every_format(generated, s
     assert (files["pdf"][:4], files["docx"][:2], b"<h1>" in files["html"]) == (b"%PDF", b"PK", True)
 
     assert "event: status" in call("threads.stream_events", thread_id)
-    assert models.StatusEvent.from_dict(api.events(f"/threads/{thread_id}")[-1][2]).status == "completed"
+    last = models.StatusEvent.from_dict(api.events(f"/threads/{thread_id}")[-1][2])
+    assert (last.status, last.kind, last.additional_properties) == ("completed", "report", {})
     assert [thread.thread_id for thread in call("threads.list_threads").threads] == [thread_id]
     assert "<h1>" in call("shares.show_shared_report", call("shares.create_share", thread_id).url.rpartition("/")[2])
     assert call("operations.get_usage").usage[0].runs == 1

@@ -143,7 +143,7 @@ def test_a_collection_that_was_emptied_is_named_and_cannot_be_ticked(page, api, 
     expect(page.get_by_role("alert")).to_contain_text(f"no file to search in “{collection}”")
     expect(page.get_by_role("checkbox", name=collection)).to_be_disabled()
     page.goto(link(api.start(providers=[collection])))
-    expect(page.get_by_role("alert")).to_contain_text(f"The collection '{collection}' holds no file. Add some")
+    expect(page.get_by_role("alert")).to_contain_text(f"The collection '{collection}' holds no file. Add documents")
 
 
 def test_the_history_is_searched_and_its_statuses_stay_current(page, api):

@@ -100,6 +100,8 @@ def _note(done: Search, sources: list[Source], inquiry: Inquiry) -> list[Event]:
         events.append(SearchEvent(**place, query=done.query, results=len(sources), error=error))
     if done.error and not isinstance(done.error, BudgetSpent):
         events.append(WarningEvent(code=done.error.code, message=done.error.message))
+    empty = [each.message for each in done.results.warnings if each.code == "no_documents"]
+    inquiry.empty += [message for message in empty if message not in inquiry.empty]
     found = {key for fits in inquiry.results.values() for key in fits}
     events += [source_event(source, inquiry, done.query) for source in sources if source.id not in found]
     inquiry.met += [key for key in dict.fromkeys(source.id for source in sources) if key not in inquiry.met]

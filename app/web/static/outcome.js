@@ -23,11 +23,9 @@ export function drawOutcome({ id, status, error, warnings, budgets }, retry) {
   if (status === "incomplete") {
     return notice("caution", "This report was cut short.", list, wayOn("Go on", "It keeps what it has found."));
   }
-  const empty = error?.code === "no_evidence" && warnings.find(({ code }) => code === "no_documents");
-  const cause = empty ? `${empty.message}. Add some under Documents.` : error?.message;
   const advice = error?.retryable || isSpent ? "Retry goes on from where it stopped." : "Mend the cause, then retry.";
   return [
-    status === "failed" && notice("danger", "This run failed.", h("p", {}, cause), wayOn("Retry", advice)),
+    status === "failed" && notice("danger", "This run failed.", h("p", {}, error.message), wayOn("Retry", advice)),
     status === "cancelled" &&
       notice("", "This run was stopped.", null, wayOn("Retry", "It goes on from where it was.")),
     messages.length > 0 &&
