@@ -49,6 +49,10 @@ DEVELOPERS_OWN = re.compile(
 )
 
 
+def pytest_addoption(parser):
+    parser.addoption("--research-on", choices=DEPLOYMENTS, default="embedded", help="Where tests/research runs.")
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     return _failed_if_skipped_in_ci((yield))

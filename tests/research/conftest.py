@@ -95,8 +95,9 @@ class Lab:
 
 
 @pytest.fixture
-def deployment(embedded):
-    return embedded
+def deployment(request):
+    """The one that a test is given as a parameter, or else the one that `--research-on` names."""
+    return request.getfixturevalue(getattr(request, "param", None) or request.config.getoption("--research-on"))
 
 
 @pytest.fixture

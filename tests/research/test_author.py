@@ -100,9 +100,9 @@ async def test_chinese_gets_more_characters_than_english_gets_words(lab):
 
 class TestSmallWindow:
     @pytest.fixture
-    def deployment(self, embedded):
-        embedded.environment["RESEARCH_CONTEXT_WINDOW"] = "4096"
-        return embedded
+    def deployment(self, deployment):
+        deployment.environment["RESEARCH_CONTEXT_WINDOW"] = "4096"
+        return deployment
 
     async def test_the_same_author_writes_in_parts_that_know_what_came_before(self, lab):
         thread = await lab.research(WORKLOAD_QUERY)

@@ -116,9 +116,9 @@ async def test_a_required_source_type_that_was_not_found_is_named(lab):
 
 class TestGivenPages:
     @pytest.fixture
-    def deployment(self, embedded):
-        embedded.environment["RESEARCH_ALLOW_HOSTS"] = "127.0.0.1"
-        return embedded
+    def deployment(self, deployment):
+        deployment.environment["RESEARCH_ALLOW_HOSTS"] = "127.0.0.1"
+        return deployment
 
     async def test_with_no_providers_only_the_urls_are_read(self, lab):
         url = f"{lab.standin.url}/page/postgres-timeouts.html"

@@ -2,8 +2,8 @@ import pytest
 
 
 @pytest.fixture
-def deployment(embedded):
-    return embedded.without_model()
+def deployment(deployment):
+    return deployment.without_model()
 
 
 async def test_without_a_model_the_answer_is_quoted_first_and_called_a_digest(lab):
@@ -16,6 +16,7 @@ async def test_without_a_model_the_answer_is_quoted_first_and_called_a_digest(la
     assert {claim.support for claim in report.claims} == {"supported"}
 
 
+@pytest.mark.parametrize("deployment", ["embedded", "production"], indirect=True)
 async def test_names_are_followed_from_round_to_round(lab):
     lab.pages(
         novel="The novel Salt Harvest was written by Ilse Varnhagen during a long winter.",
@@ -54,6 +55,7 @@ async def test_a_chinese_question_gets_a_chinese_digest(lab):
     assert (report.language, report.claims[0].text) == ("zh", "胡同里的灯火咖啡店是北京最好的咖啡店之一。")
 
 
+@pytest.mark.parametrize("deployment", ["embedded", "production"], indirect=True)
 async def test_a_row_is_found_by_its_value_and_quoted_without_its_neighbours(lab, service):
     rows = "".join(f"{n},{'Zorblat' if n == 2_345 else f'Buyer{n}'},{n * 3}\n" for n in range(4_000))
     await service.library.upload("default", "sales", "orders.csv", f"order,customer,amount\n{rows}".encode())

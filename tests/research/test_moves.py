@@ -28,6 +28,7 @@ def numbers(label, prompt):
     return [int(number) for number in re.findall(rf"^> {label} (\d+)", prompt, re.M)]
 
 
+@pytest.mark.parametrize("deployment", ["embedded", "production"], indirect=True)
 async def test_a_section_that_the_outline_names_is_opened_whole_without_a_round_of_searches(lab, steer):
     first, second = await steer({"open": [{"source": "S1", "at": "debts"}]})
     assert re.search(r"^S1: Sections: .*Debts and creditors", first, re.M)
@@ -84,6 +85,7 @@ async def test_a_named_gap_gets_one_look_whatever_the_score_and_the_rounds(lab, 
     assert len(lab.queries()) == 1
 
 
+@pytest.mark.parametrize("deployment", ["embedded", "production"], indirect=True)
 async def test_the_planner_is_told_of_the_documents_and_two_alike_are_both_cited(lab, service):
     terms = "\n\n".join(f"Clause {n}: the parties shall {'act in good faith and ' * 9}say so." for n in range(40))
     for name, days in (("north.txt", 30), ("south.txt", 90)):
@@ -101,9 +103,9 @@ async def test_the_planner_is_told_of_the_documents_and_two_alike_are_both_cited
 
 class TestSmallWindow:
     @pytest.fixture
-    def deployment(self, embedded):
-        embedded.environment["RESEARCH_CONTEXT_WINDOW"] = "4096"
-        return embedded
+    def deployment(self, deployment):
+        deployment.environment["RESEARCH_CONTEXT_WINDOW"] = "4096"
+        return deployment
 
     async def test_passages_that_did_not_fit_the_prompt_are_not_taken_as_read(self, lab):
         lab.pages(ledger=LEDGER)

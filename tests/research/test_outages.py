@@ -10,14 +10,14 @@ from app.runs import executor, waiting
 
 
 @pytest.fixture
-def deployment(embedded, monkeypatch):
+def deployment(deployment, monkeypatch):
     monkeypatch.setattr(attempts, "BACKOFF", lambda state: 0.001)
     monkeypatch.setattr(endpoint, "_FIRST_BACKOFF_SECONDS", 0.001)
     monkeypatch.setattr(executor, "POLL_SECONDS", 0.05)
     monkeypatch.setattr(waiting, "QUIET_SECONDS", 0.3)
     monkeypatch.setattr(waiting, "FIRST_DELAY_SECONDS", 0.1)
-    embedded.environment["RESEARCH_OUTAGE_SECONDS"] = "100"
-    return embedded
+    deployment.environment["RESEARCH_OUTAGE_SECONDS"] = "100"
+    return deployment
 
 
 @pytest.mark.parametrize(("route", "skip"), [("search", 0), ("chat", 2), ("chat", 4), ("chat", 5)])
