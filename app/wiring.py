@@ -33,6 +33,7 @@ from app.settings.runs import export_tracing_variables
 from app.store import schema
 from app.store.database import Database, database_url, explained_outages
 from app.store.health import check_writable, refuse_read_only
+from app.tables.service import Tables
 from app.tenants.keys import Keys
 from app.text.ranking import WordRanker
 from app.tracing import open_tracing
@@ -44,6 +45,7 @@ Mode = Literal["api", "worker", "ask"]
 class Service:
     settings: Settings
     threads: Threads
+    tables: Tables
     keys: Keys
     library: Library
     catalog: Catalog
@@ -95,10 +97,10 @@ async def open_service(settings: Settings, mode: Mode) -> AsyncIterator[Service]
             await stack.enter_async_context(aclosing(Models(settings, backend.paces))) if settings.has_model else None
         )
         prices = {role: models.price(role) for role in ROLES} if models else {}
-        threads = Threads(backend, Admission(settings, prices, catalog.validate, settings.allow_hosts))
-        service = Service(
-            settings, threads, Keys(backend.database, settings), library, catalog, WordRanker(), models, backend
-        )
+        admission = Admission(settings, prices, catalog.validate, settings.allow_hosts)
+        threads, tables = Threads(backend, admission), Tables(backend, admission)
+        keys = Keys(backend.database, settings)
+        service = Service(settings, threads, tables, keys, library, catalog, WordRanker(), models, backend)
         await stack.enter_async_context(backend.watchers.polling())
         if mode != "api" or settings.embedded:
             await stack.enter_async_context(_working(service, prices))
@@ -165,6 +167,7 @@ async def _working(service: Service, prices: dict[Role, Price | None]) -> AsyncI
         guarded_client(settings.allow_hosts, timeout=TIMEOUT_SECONDS) as client,
         Courier(backend, client).delivering(),
         Sweeper(backend, settings).sweeping(),
+        service.tables.tending(),
         Executor(backend, settings, research).working(),
     ):
         yield

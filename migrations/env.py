@@ -3,7 +3,7 @@
 from alembic import context
 
 from app.settings import load_settings
-from app.store import keys, responses, shares, usage  # noqa: F401  (they add their tables to `metadata`)
+from app.store import keys, responses, shares, table_rows, usage  # noqa: F401  (they add their tables to `metadata`)
 from app.store.database import database_url
 from app.store.schema import migration_connection
 from app.store.tables import metadata

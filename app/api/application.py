@@ -16,7 +16,19 @@ from app.api.openapi import complete_document
 from app.api.paths import DOCS_ASSETS, is_public, route_path
 from app.api.problems import answer_with_problems, problems
 from app.api.responses import routes as responses
-from app.api.routes import calls, collections, events, listing, operations, reports, search, shares, threads, usage
+from app.api.routes import (
+    calls,
+    collections,
+    events,
+    listing,
+    operations,
+    reports,
+    search,
+    shares,
+    tables,
+    threads,
+    usage,
+)
 from app.api.waiting import watch_for_shutdown
 from app.settings import Settings
 from app.web.page import mount_page
@@ -63,7 +75,7 @@ def create_app(settings: Settings) -> FastAPI:
 
 
 def _add_routes(app: FastAPI) -> None:
-    for module in (threads, listing, events, reports, shares, calls, search, collections, usage, operations):
+    for module in (threads, listing, events, reports, shares, calls, tables, search, collections, usage, operations):
         app.include_router(module.router, responses=problems(401, 403, 422, 429, 503))
     app.include_router(responses.router)
     app.include_router(shares.public)

@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Literal, TypeVar
 
 from pydantic import BaseModel
 
 Role = Literal["planner", "reader", "writer", "checker"]
 ROLES: tuple[Role, ...] = ("planner", "reader", "writer", "checker")
+Name = TypeVar("Name", bound=str)
+
+COST_DIGITS = 10  # finer than any token's price, and coarser than the noise in a sum of floats
 
 Stage = Literal["planning", "research", "report"]
 # How much of each ceiling a run may have used by the end of a stage. The rest is held back for the later ones.
@@ -26,6 +29,33 @@ class Usage(RoleUsage):
     estimated: bool = False  # some token counts are estimates: the endpoint sent none, or a worker died mid-call
     roles: dict[Role, RoleUsage] = {}
     models: dict[str, RoleUsage] = {}
+
+    def plus(self, now: "Usage", less: "Usage") -> "Usage":
+        """With what one run has spent `now`, `less` what was counted of it before."""
+        return Usage(
+            **dict(_sum(self, now, less)),
+            searches=self.searches + now.searches - less.searches,
+            estimated=self.estimated or now.estimated,
+            roles=_sums(self.roles, now.roles, less.roles),
+            models=_sums(self.models, now.models, less.models),
+        )
+
+
+def _sum(total: RoleUsage, now: RoleUsage, less: RoleUsage) -> RoleUsage:
+    """One unknown cost makes the sum unknown."""
+    costs = [each.cost_usd for each in (total, now) if each.model_calls]
+    cost = sum(filter(None, costs)) - (less.cost_usd or 0)
+    return RoleUsage(
+        model_calls=total.model_calls + now.model_calls - less.model_calls,
+        input_tokens=total.input_tokens + now.input_tokens - less.input_tokens,
+        output_tokens=total.output_tokens + now.output_tokens - less.output_tokens,
+        cost_usd=round(cost, COST_DIGITS) if costs and None not in costs else None,
+    )
+
+
+def _sums(*usages: dict[Name, RoleUsage]) -> dict[Name, RoleUsage]:
+    names = dict.fromkeys(name for usage in usages for name in usage)
+    return {name: _sum(*(usage.get(name, RoleUsage()) for usage in usages)) for name in names}
 
 
 @dataclass(frozen=True)

@@ -37,11 +37,15 @@ class Admission:
         if request.webhook_url:
             self._check_webhook(request.webhook_url)
         budget = self._with_defaults(request.budget)
+        self.check_budget(budget)
+        await self.check_providers(tenant, request)
+        return request.model_copy(update={"budget": budget})
+
+    def check_budget(self, budget: Budget) -> None:
+        """That it can be held, and can pay for a run."""
         _check_size(budget)
         if budget.max_cost_usd and self.prices:
             self._check_dollars(budget.max_cost_usd)
-        await self.check_providers(tenant, request)
-        return request.model_copy(update={"budget": budget})
 
     async def _check_schema(self, schema: Schema) -> None:
         if not self.prices:

@@ -10,7 +10,7 @@ from app.runs.backend import Backend
 from app.runs.execution import Execution, Research
 from app.runs.lease import HEARTBEAT_SECONDS, Lease, renew
 from app.runs.periodic import repeating
-from app.runs.queue import NothingDue, tenants_due
+from app.runs.queue import NothingDue, batch_share, tenants_due
 from app.settings.runs import RunSettings
 
 log = structlog.get_logger()
@@ -45,11 +45,13 @@ class Executor:
 
     async def _claim(self) -> Lease | None:
         limit = self._settings.tenant_runs
+        in_batches = sum(execution.lease.is_in_batch for execution in self._running.values())
+        batches = in_batches < batch_share(self._settings.worker_slots)
         async with self._backend.database.read() as connection:
-            tenants = await tenants_due(connection, limit)
+            tenants = await tenants_due(connection, limit, batches)
         for tenant in tenants:
             with suppress(NothingDue):
-                return await Lease.claim(self._backend, tenant, limit)
+                return await Lease.claim(self._backend, tenant, limit, batches)
         return None
 
     def _free_slot(self, task: asyncio.Task[None]) -> None:

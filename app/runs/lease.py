@@ -40,15 +40,16 @@ class Lease:
         self.backend = backend
         self.tenant: str = thread.row.tenant
         self.thread_id = thread.id
+        self.is_in_batch = thread.row.batch_id is not None
         self.run_id = thread.run_id
         self.token = uuid4().hex
         # The run's branches would all wait for the thread's row anyway. Here they do so without a connection each.
         self._writing = asyncio.Lock()
 
     @classmethod
-    async def claim(cls, backend: Backend, tenant: str, limit: int) -> Self:
+    async def claim(cls, backend: Backend, tenant: str, limit: int, batches: bool = True) -> Self:
         """Take the tenant's next run, or raise NothingDue."""
-        async with backend.changing(partial(lock_next, tenant, limit)) as thread:
+        async with backend.changing(partial(lock_next, tenant, limit, batches)) as thread:
             lease = cls(backend, thread)
             await move(thread, "running")
             thread.set(lease=lease.token, renewed_at=thread.row.now)

@@ -69,7 +69,7 @@ class Sweeper:
         unanswered = threads.c.status_since < Clock() - self._settings.answer_hours * 3600
         await self._sweep((threads.c.status == "needs_input") & unanswered, self._expire)
         if days := self._settings.retention_days:
-            old = threads.c.status_since < Clock() - days * 86_400
+            old = (threads.c.status_since < Clock() - days * 86_400) & threads.c.batch_id.is_(None)  # it goes whole
             await self._sweep(threads.c.status.in_(FINAL_STATUSES) & old, LockedThread.erase)
         await calls.expire(self._backend.database, datetime.now(UTC) - timedelta(days=self._settings.call_days))
 

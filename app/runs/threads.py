@@ -18,7 +18,7 @@ from app.runs.backend import Backend
 from app.runs.idempotency import Receipt
 from app.runs.lifecycle import begin_run, move, retry_run
 from app.runs.locked import LockedThread, locking
-from app.runs.queue import count_runs
+from app.runs.queue import backlog
 from app.runs.streams import Streams, Subject
 from app.store import calls, listing, tenants, views
 from app.store.calls import CallPage
@@ -78,6 +78,7 @@ class Threads:
         if budget is not None:
             request = await self._admission.admit(tenant, request.model_copy(update={"budget": budget}))
         async with self._changing(tenant, thread_id) as thread:
+            _refuse_if_in_batch(thread, "Retry")
             if (status := thread.row.status) not in _RETRIABLE:
                 raise WrongState(
                     f"Only a failed, cancelled or incomplete run can be retried, and this one is {status}."
@@ -92,6 +93,7 @@ class Threads:
     async def delete(self, tenant: str, thread_id: str) -> None:
         """A worker that runs the thread loses its lease with it."""
         async with self._changing(tenant, thread_id) as thread:
+            _refuse_if_in_batch(thread, "Delete")
             await thread.erase()
 
     async def get(self, tenant: str, thread_id: str, wait: float = 0) -> Thread:
@@ -183,9 +185,17 @@ class Threads:
 
     async def _check_backlog(self, thread: LockedThread) -> None:
         most = self._admission.settings.tenant_backlog
-        if await count_runs(thread.connection, thread.row.tenant, "queued") >= most:
+        if await backlog(thread.connection, thread.row.tenant) >= most:
             message = f"{most:,} of your runs already wait in the queue. Try again when some have started."
             raise RateLimited(message, retry_after=30, code="backlog_full")
+
+
+def _refuse_if_in_batch(thread: LockedThread, instead: str) -> None:
+    """Whatever started the batch keeps the books of its runs."""
+    if batch_id := thread.row.batch_id:
+        raise WrongState(
+            f"This thread is one part of the job {batch_id}. {instead} that instead.", code="part_of_batch"
+        )
 
 
 def _busy(status: Status) -> WrongState:

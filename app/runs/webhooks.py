@@ -11,7 +11,9 @@ from urllib.parse import urlsplit
 
 import httpx
 import structlog
+from pydantic import BaseModel
 from sqlalchemy import Row, delete, func, insert, select, tuple_, update
+from sqlalchemy.ext.asyncio import AsyncConnection
 from standardwebhooks import Webhook
 
 from app.domain.errors import Unavailable
@@ -50,10 +52,15 @@ async def post_webhook(thread: LockedThread, url: str, metadata: dict[str, Any])
     about = {"thread_id": thread.id, "event_id": thread.last_event_id}
     news = {"type": f"thread.{thread.moved_to}", "timestamp": thread.row.now, "status": thread.moved_to}
     body = WebhookBody.model_validate(about | news | {"run_id": thread.run_id, "metadata": metadata})
-    host = urlsplit(url).netloc.rpartition("@")[2].lower()
-    delivery = {"tenant": thread.row.tenant, "url": url, "host": host, "attempts": 0, "due_at": thread.row.now}
-    await thread.connection.execute(insert(outbox), about | delivery | {"payload": body.model_dump(mode="json")})
+    await post(thread.connection, thread.row.tenant, url, (thread.id, thread.last_event_id), body)
     thread.has_webhook = True
+
+
+async def post(connection: AsyncConnection, tenant: str, url: str, key: tuple[str, int], body: BaseModel) -> None:
+    """`key` is a thread, whose deletion withdraws the delivery, and a number that it has not used."""
+    host = urlsplit(url).netloc.rpartition("@")[2].lower()
+    delivery = {"thread_id": key[0], "event_id": key[1], "tenant": tenant, "url": url, "host": host, "attempts": 0}
+    await connection.execute(insert(outbox).values(**delivery, due_at=Clock(), payload=body.model_dump(mode="json")))
 
 
 class Courier:
@@ -113,7 +120,7 @@ class Courier:
         outcome = "retried" if again else "abandoned" if problem else "delivered"
         metrics.WEBHOOKS.labels(outcome).inc()
         # The URL stays out of the log: receivers put tokens in it.
-        log.info(f"webhook {outcome}", thread_id=row.thread_id, run_id=row.payload["run_id"], problem=problem)
+        log.info(f"webhook {outcome}", thread_id=row.thread_id, run_id=row.payload.get("run_id"), problem=problem)
         try:
             await self._settle(row, again=again)
         except Unavailable:

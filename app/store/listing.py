@@ -43,7 +43,8 @@ async def page(connection: AsyncConnection, tenant: str, wanted: ThreadFilter) -
     rows = await connection.execute(query.order_by(threads.c.created_at.desc(), threads.c.id.desc()))
     found = [ThreadSummary(**row._mapping) for row in rows.fetchmany(wanted.limit + 1)]
     shown = found[: wanted.limit]
-    return ThreadPage(threads=shown, next_cursor=_cursor(shown[-1]) if len(found) > len(shown) else None)
+    last = shown[-1] if len(found) > len(shown) else None
+    return ThreadPage(threads=shown, next_cursor=last and cursor_at(last.created_at, last.thread_id))
 
 
 async def set_labels(
@@ -58,7 +59,7 @@ async def set_labels(
 def _walk(tenant: str, wanted: ThreadFilter, status: Status | None) -> Select[Any]:
     """The ids of the newest threads that match, read in the order of an index."""
     created_at, thread_id = threads.c["created_at", "id"]
-    query = select(threads.c.id).where(threads.c.tenant == tenant)
+    query = select(threads.c.id).where(threads.c.tenant == tenant, threads.c.batch_id.is_(None))
     if wanted.metadata:
         first, *others = _digests(tenant, wanted.metadata)
         created_at, thread_id = labels.c["created_at", "thread_id"]
@@ -72,7 +73,7 @@ def _walk(tenant: str, wanted: ThreadFilter, status: Status | None) -> Select[An
     if wanted.created_before:
         query = query.where(created_at < wanted.created_before)
     if wanted.cursor:
-        query = query.where(tuple_(created_at, thread_id) < _position(wanted.cursor))
+        query = query.where(tuple_(created_at, thread_id) < position_of(wanted.cursor))
     return query.order_by(created_at.desc(), thread_id.desc()).limit(wanted.limit + 1)
 
 
@@ -95,11 +96,11 @@ def _digests(tenant: str, metadata: Mapping[str, Any]) -> list[str]:
     ]
 
 
-def _cursor(last: ThreadSummary) -> str:
-    return base64.urlsafe_b64encode(f"{last.created_at.isoformat()} {last.thread_id}".encode()).decode().rstrip("=")
+def cursor_at(created_at: datetime, last_id: str) -> str:
+    return base64.urlsafe_b64encode(f"{created_at.isoformat()} {last_id}".encode()).decode().rstrip("=")
 
 
-def _position(cursor: str) -> tuple[datetime, str]:
+def position_of(cursor: str) -> tuple[datetime, str]:
     try:
         created_at, thread_id = base64.urlsafe_b64decode(cursor + "==").decode().split(" ")
         return datetime.fromisoformat(created_at).astimezone(), storable(thread_id)

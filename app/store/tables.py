@@ -1,10 +1,15 @@
 """The tables of threads and runs. Deleting a thread's row deletes all that it stored."""
 
-from sqlalchemy import Boolean, Column, Double, ForeignKey, Index, Integer, MetaData, Table, Text, false
+from typing import Any
+
+from sqlalchemy import Boolean, Column, Double, ForeignKey, Index, Integer, MetaData, Table, Text, false, text
 
 from app.store.columns import Json, Moment
 
 metadata = MetaData()
+
+# For listings, which leave out the threads of batches and must not have to walk past them.
+_SINGLE: dict[str, Any] = dict.fromkeys(("sqlite_where", "postgresql_where"), text("batch_id IS NULL"))
 
 
 def _thread_id(*, primary_key: bool = False) -> Column[str]:
@@ -37,7 +42,10 @@ threads = Table(
     Column("kills", Integer, nullable=False),  # workers that died since the run last made progress
     Column("not_before", Double, nullable=False, server_default="0"),  # when a postponed run is due
     Column("key_id", Text),  # the API key that last queued a run here, and pays for it
-    Index("threads_by_age", "tenant", "created_at", "id"),
+    Column("batch_id", Text),  # the larger job that started it, and that lists, retries and deletes it
+    Index("threads_by_batch", "batch_id"),
+    Index("single_threads_by_age", "tenant", "created_at", "id", **_SINGLE),
+    Index("single_threads_by_status", "tenant", "status", "created_at", "id", **_SINGLE),
     Index("threads_by_status", "tenant", "status", "created_at", "id"),
     Index("threads_to_sweep", "status", "status_since"),
 )

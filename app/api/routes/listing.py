@@ -22,7 +22,7 @@ PARAMETERS = ("q", "status", "created_after", "created_before", "limit", "cursor
 router = APIRouter(tags=["Threads"])
 
 
-def _split_on_commas(values: list[str]) -> list[str]:
+def split_on_commas(values: list[str]) -> list[str]:
     return [part.strip() for value in values for part in value.split(",") if part]
 
 
@@ -38,7 +38,7 @@ def _in_utc(moment: datetime) -> datetime:
         raise ValueError("is outside the years 1 to 9999") from None
 
 
-Statuses = Annotated[list[Status], BeforeValidator(_split_on_commas)]
+Statuses = Annotated[list[Status], BeforeValidator(split_on_commas)]
 Moment = Annotated[datetime, BeforeValidator(_with_plus), AfterValidator(_in_utc)]
 
 
