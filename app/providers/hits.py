@@ -46,7 +46,8 @@ class ServiceProvider:
     name: str
     service: SearchService
     fetcher: Fetcher
-    _cleaned: dict[tuple[str, str], Page] = field(default_factory=dict, init=False)  # queries find the same pages
+    # Queries find the same pages, often at the same moment.
+    _cleaning: dict[tuple[str, str], asyncio.Task[Page | None]] = field(default_factory=dict, init=False)
 
     async def search(self, query: Query) -> Results:
         with PROVIDER_ERRORS.labels(self.name).count_exceptions(ProviderError):
@@ -55,9 +56,8 @@ class ServiceProvider:
         return Results(pages, [warning for page in pages for warning in page.warnings])
 
     async def _read(self, hit: Hit) -> Page | None:
-        key = (hit.url, hit.text)
-        if hit.text and (page := self._cleaned.get(key) or await asyncio.to_thread(self._page, hit, hit.text)):
-            return self._cleaned.setdefault(key, page)
+        if hit.text and (page := await self._cleaned(hit)):
+            return page
         try:
             fetched = await self.fetcher.fetch(hit.url)
         except FetchError:
@@ -71,6 +71,11 @@ class ServiceProvider:
             "type": hit.type,
         }
         return with_card(fetched.model_copy(update=told))
+
+    async def _cleaned(self, hit: Hit) -> Page | None:
+        if (key := (hit.url, hit.text)) not in self._cleaning:
+            self._cleaning[key] = asyncio.create_task(asyncio.to_thread(self._page, hit, hit.text))
+        return await asyncio.shield(self._cleaning[key])
 
     def _page(self, hit: Hit, markdown: str) -> Page | None:
         text, links = read_markdown(markdown, hit.url)

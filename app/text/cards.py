@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from contextlib import suppress
 from datetime import date
+from itertools import takewhile
 from pathlib import PurePosixPath
 from urllib.parse import unquote, urlsplit
 
@@ -14,14 +15,18 @@ from app.text.terms import fold
 from app.text.urls import host_of
 
 OPENING_CHARS = 4_000
+SAMPLE_CHARS = 500_000
 TITLE_CHARS = 200
 COVER_LINE_CHARS = 90
 VALUE_CHARS = 40
 MOST_DECLARED = 4
 RECURRING = 10
+ARTICLE_CHARS = 3
 CROWDED_HEADINGS = 2
 
+_WORD = re.compile(r"[^\W_]+")
 _YEAR = re.compile(r"(?:19|20)\d\d")
+_DAY_AFTER_YEAR = re.compile(r"(?<=\d{4})-\d\d-\d\d")
 _FIELD = re.compile(r"([^\W\d][\w -]{0,24}?) ?(?::\s+|：)(\S.*)")
 _TITLE_KEY = re.compile(r"title|subject|titulo|titre|titel|titolo|asunto|assunto|objet|betreff|标题|標題|主题|件名")
 _DATE_KEY = re.compile(
@@ -42,7 +47,7 @@ _SAYS_NOTHING = re.compile(
 )
 _DATELINE = re.compile(r"(?:^|[(,–—-] ?);+ ?(?:$|[)/–—-])")
 _SIGNED = re.compile(r"\n(?:\| )?(?:Dated?|Fecha|Data|Datum|日期) ?[:：][ |]*([^\n]{6,30})")
-_NAME_JOINT = re.compile(r"[\W_]+|(?<=[a-z]{2})(?=[A-Z][a-z])|(?<=\d{4})(?=\D)|(?<=[^\W\d]{2})(?=\d)")
+_NAME_JOINT = re.compile(r"[\W_]+|(?<=[a-z]{2})(?=[A-Z][a-z])|(?<=\d{4})(?=\D)|(?<=[^\W\d_]{2})(?=\d)")
 
 
 def with_card(page: Page) -> Page:
@@ -86,7 +91,7 @@ def declared(text: str) -> list[str]:
         f"{key}: {shorten(value, VALUE_CHARS)}" for key, value in _fields(text) if _DECLARING_KEY.search(fold(key))
     ]
     stamps = [line for line in _opening_lines(text)[:12] if _STAMP.fullmatch(fold(line))]
-    return [*fields, *stamps][:MOST_DECLARED]
+    return [*fields, *(stamp for stamp in stamps if fold(stamp) not in fold(" ".join(fields)))][:MOST_DECLARED]
 
 
 def name_of(url: str) -> str:
@@ -153,26 +158,57 @@ def _top_heading(text: str) -> str:
 
 def _from_cover(stem: str, title: str, text: str) -> str:
     """A printed cover has many headings. The line that the file's name echoes is the one that tells it from others."""
-    words = name_words(stem)
+    words = name_words(_DAY_AFTER_YEAR.sub("", stem))
     if not words or words[0].isdigit():
         return title
     # Unless the text keeps returning to it, the name's first word may be no more than the author's.
-    is_subject = _squashed(text).count(fold(words[0])) >= RECURRING
+    subject = _as_the_text_spells(words[0], text)
     is_crowded = title == _top_heading(text) and text.count("\n#", 0, OPENING_CHARS // 4) >= CROWDED_HEADINGS
-    if title and not is_subject and not is_crowded:
+    if title and not subject and not is_crowded:
         return title
-    cells = (cell.strip(" _") for line in _opening_lines(text) for cell in line.split("|"))
-    lines = (cell for cell in cells if len(cell) <= COVER_LINE_CHARS and len(re.findall(r"[,;:@/(]", cell)) < 2)
-    echo = next((line for line in (title, *lines) if _holds(line, words[0])), None)
-    if echo is None:
-        return " ".join(words) if is_subject or any(map(_YEAR.fullmatch, words)) else title
     # Reports in a series have the same cover but for their year and their kind.
-    rest = [word for word in words if not _holds(echo, word) and not word.isalpha() and len(word) > 1]
-    return f"{echo} · {' '.join(rest)}" if any(map(_YEAR.fullmatch, rest)) else echo
+    marks = [word for word in dict.fromkeys(words) if not word.isalpha() and len(word) > 1]
+    # A declared title is often left over from another file.
+    is_stale = _squashed(title) not in _squashed(text[:OPENING_CHARS]) and not all(_holds(title, m) for m in marks)
+    lines = _cover_lines(text, words[0])
+    echoes = (line for line in ([*lines, title] if is_stale else [title, *lines]) if _holds(line, words[0]))
+    if echo := next((line for line in echoes if _has_words_of(line, subject)), None):
+        rest = [mark for mark in marks if not _holds(echo, mark)]
+        return f"{echo} · {' '.join(rest)}" if any(map(_YEAR.fullmatch, rest)) else echo
+    if not subject:
+        return " ".join(words) if any(map(_YEAR.fullmatch, words)) else title
+    named = list(takewhile(str.isalpha, words)) or words[:1]
+    subject = _as_the_text_spells("".join(named), text) or " ".join([subject, *named[1:]])
+    return " · ".join(filter(None, (subject, " ".join(words[len(named) :]))))
+
+
+def _as_the_text_spells(word: str, text: str) -> str:
+    """Such as "Rolls-Royce" for ROLLSROYCE; nothing unless it recurs."""
+    text = text[:SAMPLE_CHARS]
+    spellings = Counter(re.findall("[ &-]{0,3}".join(map(re.escape, word)), text, re.IGNORECASE))
+    if spellings.total() >= RECURRING:
+        return str(spellings.most_common(1)[0][0])
+    return word if _squashed(text).count(fold(word)) >= RECURRING else ""  # a file's name may drop the accents
+
+
+def _cover_lines(text: str, name: str) -> list[str]:
+    """Short lines, and the cells that open with the name: one that has it further on is likely an address."""
+    lines = []
+    for line in _opening_lines(text):
+        cells = (cell.strip(" _").replace(" .", ".") for cell in line.split("|"))
+        lines += [cell for cell in cells if line[0] != "|" or 0 <= _squashed(cell).find(fold(name)) <= ARTICLE_CHARS]
+    return [line for line in lines if len(line) <= COVER_LINE_CHARS and len(re.findall(r"[,;:@/(]", line)) < 2]
 
 
 def _holds(line: str, word: str) -> bool:
-    return fold(word) in (_squashed(line) if len(word) > 4 else re.findall(r"[^\W_]+", fold(line)))
+    if len(word) > 4:
+        return fold(word) in _squashed(line)
+    return fold(word) in _WORD.findall(fold(f"{line} {line.replace('-', '')}"))
+
+
+def _has_words_of(line: str, subject: str) -> bool:
+    """Small capitals may come out as "A CME R ESORTS"."""
+    return all(word in fold(line) for word in _WORD.findall(fold(subject)))
 
 
 def _squashed(text: str) -> str:

@@ -55,6 +55,7 @@ _SPELLED_AS = {language: re.compile(pattern) for language, pattern in _SPELLING.
 # Spanish has these too, but in Portuguese they are "the" and "and".
 _RARE = {("es", "o"), ("es", "e")}
 _CLEAR_LEAD = 3
+_ANY_FUNCTION_WORD = frozenset[str]().union(*FUNCTION_WORDS.values())
 
 
 def detect_language(text: str) -> str:
@@ -104,7 +105,8 @@ def _scores(sample: str) -> dict[str, float]:
 def _votes(word: str) -> tuple[tuple[str, float], ...]:
     """A function word is a whole vote, or half of one inside a name. A telling spelling is half of one."""
     is_name = not word.islower() and word.isalpha()
-    if languages := [language for language, words in FUNCTION_WORDS.items() if word.lower() in words]:
+    if word.lower() in _ANY_FUNCTION_WORD:
+        languages = (language for language, words in FUNCTION_WORDS.items() if word.lower() in words)
         return tuple((language, 0.5 if is_name or (language, word) in _RARE else 1) for language in languages)
     return () if is_name else tuple((language, 0.5) for language, form in _SPELLED_AS.items() if form.search(word))
 

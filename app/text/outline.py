@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby, pairwise
 from threading import Condition
 
 from cachetools import LRUCache, cached
@@ -23,6 +24,8 @@ PATH_DEPTH = 3
 PRINTED_PATH_DEPTH = 2  # the ranks of a PDF's headings are a guess
 TERM_WORDS = 7
 TERM_REACH = 4_000
+COVER_CHARS = 500
+LEAST_COVERED_PAGES = 4  # anything shorter starts with its content
 REMEMBERED_CHARS = 12_000_000
 
 _PAGE_NUMBER = re.compile(r"[^\W\d]\W{1,200}?(\d{1,4})[ |]*$")
@@ -30,6 +33,13 @@ _ARGUMENTS = re.compile(r"(?<=\w)\(.*| \( .*")
 _COMMAND = re.compile(r"^[/$>]|^\w+ -\w| [<>|] ")
 _LOWER_CASE_NEXT = re.compile(r"\s*[a-zà-ÿа-я]")
 _LEAST_CONTENTS_LINES = 4
+_RUN_IN = re.compile(r"##+ (?:\D*:|[^\d\s]+(?: [^\sA-Z\d]\S*){2} .*\.)")  # a lead-in or a sentence, set in bold
+_LONG_SENTENCE = re.compile(r"^(?!\|).{100,}[.。]$", re.MULTILINE)
+_ENTRY = re.compile(r"\n[|*†# ]{0,6}(?:\[\d{1,3}\]|\(?\d{1,3}\.\d{1,3}\)?(?:\(\w\))?)[|*†+ ]{1,9}(?=[^\W\d])")
+_YEAR = re.compile(r"\b(?:19|20)\d\d\b|\d/\d\d?/\d\d\b")
+_LEAST_ENTRIES = 8
+_ENTRY_CHARS = range(70, 1_200)
+_DATED_SHARE = 0.7
 
 
 @dataclass
@@ -55,6 +65,7 @@ class Outline:
         self.sections = self._sections()
         self._unit_starts = [unit.lines[0].start for unit in self.units]
         self._section_starts = [section.start for section in self.sections]
+        self._contents_pages: dict[int, bool] = {}
 
     @cached_property
     def language(self) -> str:
@@ -68,6 +79,14 @@ class Outline:
     @cached_property
     def sketch(self) -> Sketch:
         return Sketch(self.text)
+
+    @property
+    def cover(self) -> str:
+        """What a printed source says of itself before its first paragraph."""
+        if len(self._page_starts) < LEAST_COVERED_PAGES:
+            return ""
+        opening = self.text[: min(self._page_starts[1], 4 * COVER_CHARS)]
+        return _LONG_SENTENCE.split(opening)[0][:COVER_CHARS]
 
     def cut_to(self, prose_chars: int, block_chars: int) -> list[Span]:
         spans: list[Span] = []
@@ -131,18 +150,46 @@ class Outline:
         unit = self._unit_at(span.start)
         if unit and unit.lines[-1].kind is Kind.ENTRY:
             return True
+        return self._reads_as_contents(span) or self._is_contents_page(bisect_right(self._page_starts, span.start))
+
+    def is_references(self, span: Span) -> bool:
+        """Whether it is in a printed list of other documents, such as a bibliography or an index of exhibits."""
+        return any(each.start <= (span.start + span.end) // 2 < each.end for each in self._reference_lists)
+
+    @cached_property
+    def _reference_lists(self) -> list[Span]:
+        """Long runs of numbered entries, nearly all with a year. A contract's clauses are numbered too, but undated."""
+        starts = [found.start() for found in _ENTRY.finditer(self.text)] if self._page_starts else []
+        entries = map(Span._make, pairwise(starts))
+        runs = (list(run) for fits, run in groupby(entries, lambda at: at.end - at.start < _ENTRY_CHARS.stop) if fits)
+        return [
+            Span(run[0].start, min(run[-1].end + _ENTRY_CHARS.start, len(self.text)))
+            for run in runs
+            if len(run) >= _LEAST_ENTRIES
+            and run[-1].end - run[0].start >= _ENTRY_CHARS.start * len(run)
+            and sum(bool(_YEAR.search(self.text, *each)) for each in run) >= _DATED_SHARE * len(run)
+        ]
+
+    def _reads_as_contents(self, span: Span) -> bool:
         if self.text.count("\n", *span) < _LEAST_CONTENTS_LINES - 1:
             return False
         lines = list(filter(None, self.text[span.start : span.end].split("\n")))
         named = sum(self._last_titled.get(line.lstrip("-# "), 0) >= span.end for line in lines)
-        return 2 * max(named, self._rising_pages(lines)) > len(lines)
+        return 2 * max(named, len(self._rising_pages(lines))) > len(lines)
 
-    def _rising_pages(self, lines: list[str]) -> int:
-        """How many of the lines end in one of its page numbers, if those only rise."""
-        ends = (_PAGE_NUMBER.search(line[-220:]) for line in lines if self._page_starts)
-        pages = [int(found[1]) for found in ends if found]
+    def _is_contents_page(self, number: int) -> bool:
+        if number and number not in self._contents_pages:
+            page = self.text[slice(*[*self._page_starts[number - 1 : number + 1], None][:2])]
+            self._contents_pages[number] = 2 * sum(map(len, self._rising_pages(page.split("\n")))) > len(page)
+        return self._contents_pages.get(number, False)
+
+    def _rising_pages(self, lines: list[str]) -> list[str]:
+        """The lines that end in one of its page numbers, if those only rise."""
+        figured = (line for line in lines if self._page_starts and line.rstrip(" |")[-1:].isdigit())
+        ends = [(line, int(found[1])) for line in figured if (found := _PAGE_NUMBER.search(line[-220:]))]
+        pages = [page for _, page in ends]
         rises = len(pages) >= _LEAST_CONTENTS_LINES and pages == sorted(pages)
-        return len(pages) if rises and pages[0] < pages[-1] <= len(self._page_starts) else 0
+        return [line for line, _ in ends] if rises and pages[0] < pages[-1] <= len(self._page_starts) else []
 
     @cached_property
     def _last_titled(self) -> dict[str, int]:
@@ -168,7 +215,11 @@ class Outline:
         labels = [line for line in titles if line.kind is Kind.LABEL]
         for line in titles:
             if line.kind is Kind.HEADING:
-                yield OutlineSection(self._title([line]), line.level, line.start, len(self.text))
+                title = self._title([line])
+                # In print the next such heading is easily missed, and this one must not speak for its text.
+                is_run_in = self._page_starts and _RUN_IN.fullmatch(self.text, line.start, line.end)
+                end = min(line.start + TERM_REACH, len(self.text)) if is_run_in else len(self.text)
+                yield OutlineSection(title, line.level, line.start, end)
         if labels and labels[-1] is titles[-1] and len(titles) < len(unit.lines) and self._is_term(labels[-1]):
             is_one = len(titles) == len(labels) < MOST_TITLE_LINES and all(map(self._is_term, labels))
             labels = labels if is_one else labels[-1:]

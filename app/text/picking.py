@@ -16,7 +16,7 @@ ROOMY_CHARS = 3_000
 READABLE_CHARS = 130
 FRAGMENT_CHARS = 40
 SIZE_EFFECT = 0.3
-CONTENTS_WEIGHT = 0.3
+POINTER_WEIGHT = 0.3  # of contents and references, which only say where something is
 # A search found the page for this query, so it counts for something even when it shares no word with it.
 LEAST_SHARE = 0.1
 NAMED_FLOOR = 0.4
@@ -42,6 +42,7 @@ class Picker:
         self._spans = self._concordance.spans
         name = " ".join([candidate.page.title, *name_words(name_of(candidate.page.url))])
         self._scores = Scores(self._concordance, _without_file(candidate), question, name)
+        self._worths: dict[int, float] = {}
         self._taken: set[int] = set()
         self._closed = self._overlapping(candidate.skip)
         self._queue = [(-score, index) for index, score in enumerate(self._scores.all())]
@@ -97,7 +98,11 @@ class Picker:
         return 0
 
     def _worth(self, index: int) -> float:
-        return CONTENTS_WEIGHT if self._outline.is_contents(self._spans[index]) else 1
+        if index not in self._worths:
+            span = self._spans[index]
+            only_points = self._outline.is_references(span) or self._outline.is_contents(span)
+            self._worths[index] = POINTER_WEIGHT if only_points else 1
+        return self._worths[index]
 
     def _widened(self, run: range, room: int) -> range:
         """Adds the better neighbour until the passage stands by itself or meets one that does."""

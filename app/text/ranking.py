@@ -2,14 +2,16 @@
 
 import asyncio
 import heapq
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 
 from app.domain.sources import Candidate, Pick
 from app.text.language import detect_language
+from app.text.outline import WHOLE_CHARS
 from app.text.picking import ROOMY_CHARS, Picker
 from app.text.scoring import rarity
-from app.text.terms import terms
+from app.text.terms import spaced, spelled_out, terms
 from app.text.urls import is_document
 
 WEAK = 0.33  # of the score of the best passage for the same query
@@ -21,6 +23,8 @@ SATED_CHARS = 3_000
 
 _SATURATION = 1.2
 _LENGTH_EFFECT = 0.75
+# The same evidence is weighed for one query after another.
+_spelled = lru_cache(maxsize=500)(spelled_out)
 
 
 class WordRanker:
@@ -68,12 +72,12 @@ def _circles(candidate: Candidate) -> list[tuple[str, str]]:
 def relevance(query: str, texts: Sequence[str]) -> list[float]:
     """BM25 among these texts, as a share of the best one's."""
     language = detect_language(" ".join([query, *(text[:500] for text in texts)]))
-    counts = [Counter(terms(text, language)) for text in texts]
-    lengths = [count.total() for count in counts]
+    spelled = [_spelled(text, language) if len(text) <= WHOLE_CHARS else spelled_out(text, language) for text in texts]
+    lengths = [each.count(" ") for each in spelled]
     mean_length = sum(lengths) / max(len(texts), 1)
     scores = [0.0] * len(texts)
-    for term in dict.fromkeys(terms(query, language)):
-        holders = {index: count[term] for index, count in enumerate(counts) if term in count}
+    for term in map(spaced, dict.fromkeys(terms(query, language))):
+        holders = {index: each.count(term) for index, each in enumerate(spelled) if term in each}
         for index, times in holders.items():
             damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * lengths[index] / mean_length)
             scores[index] += rarity(len(holders), len(texts)) * times / (times + damping)

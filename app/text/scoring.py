@@ -2,10 +2,12 @@
 
 import math
 import re
+from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
+from operator import itemgetter, mul
 from threading import Lock
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -21,6 +23,7 @@ PAIR_WEIGHT = 0.6
 QUESTION_WEIGHT = 0.4
 # The words that chose a document, such as its company or its year, say little about where to look in it.
 NAMING_WEIGHT = 0.3
+MOST_NAMING = 2  # more such words share the weight of this many
 OWN_HEADING = 0.4
 HEADING_ABOVE = 0.3
 # What a word counts for one, two and three passages away: they often say "it" for what it names.
@@ -30,7 +33,7 @@ OPENING_BONUS = 0.6
 OPENING_CHARS = 1_000
 WEIGHT_ONCE_COVERED = 0.85
 MOST_TERMS = 60
-_REMEMBERED_TERMS = 40
+_REMEMBERED_TERMS = 200  # which take about as much memory as the text
 _HELD_STRENGTH = 0.4  # about that of a term that occurs once in a long passage
 
 _FIRST_CELL = re.compile(r"^\| ([^|]*)", re.MULTILINE)  # which often names its table
@@ -43,8 +46,11 @@ def rarity(holders: int, among: int) -> float:
 
 
 class Presence(NamedTuple):
-    holders: list[int]  # the passages that hold a term
-    strengths: dict[int, float]  # how strongly each has it, or is near it
+    holders: Sequence[int]  # the passages that hold a term
+    strengths: Sequence[float]  # how strongly each passage has it, or is near it
+
+
+_ABSENT = Presence((), ())
 
 
 class Concordance:
@@ -55,6 +61,7 @@ class Concordance:
         self.language = language = outline.language
         spell = cache(lambda text: spelled_out(text, language))
         self.own = [spell(outline.lead(span)) + spelled_out(outline.text[slice(*span)], language) for span in spans]
+        self.cover = spelled_out(outline.cover, language)
         self.titles: list[str] = []
         self.above: list[str] = []
         for span in spans:
@@ -69,6 +76,7 @@ class Concordance:
         self._remembered: dict[str, Presence] = {}
         mean = sum(map(len, self.own)) / max(len(spans), 1) or 1
         self._amounts = [1 / (1 - LENGTH_EFFECT + LENGTH_EFFECT * len(own) / mean) for own in self.own]
+        self.bonuses = [1 + OPENING_BONUS / (1 + span.start / OPENING_CHARS) for span in spans]
 
     def presence(self, key: str) -> Presence:
         """Of a spaced term or pair. A researcher's queries share most of their words, so the latest are remembered."""
@@ -80,20 +88,24 @@ class Concordance:
 
     def _look_up(self, key: str) -> Presence:
         first, is_pair, _ = key.partition("  ")
-        among = self.presence(f"{first} ").holders if is_pair else range(len(self.own))
-        found = [index for index in among if key in self.own[index]]
-        under = (index for above, indexes in self._under.items() if key in above for index in indexes)
-        presence = defaultdict(float, dict.fromkeys(under, HEADING_ABOVE))
+        own = self.own
+        among = self.presence(f"{first} ").holders if is_pair else range(len(own))
+        if not (found := [index for index in among if key in own[index]]):
+            return _ABSENT
+        amounts = [0.0] * (len(own) + len(SPILL))  # the spare places take what spills over either end
+        for index in (index for above, indexes in self._under.items() if key in above for index in indexes):
+            amounts[index] = HEADING_ABOVE
         for index in found:
-            amount = self.own[index].count(key) * self._amounts[index]
-            presence[index] += amount
+            amount = own[index].count(key) * self._amounts[index]
+            amounts[index] += amount
+            spilled = min(amount, 1)
             for distance, share in SPILL:
-                presence[index + distance] += min(amount, 1) * share
-        strengths = {index: amount / (amount + SATURATION) for index, amount in presence.items()}
+                amounts[index + distance] += spilled * share
+        strengths = array("f", [amount and amount / (amount + SATURATION) for amount in amounts[: len(own)]])
         for index in found:
             if key in self.titles[index]:
                 strengths[index] += OWN_HEADING
-        return Presence(found, strengths)
+        return Presence(array("I", found), strengths)
 
 
 def concordance_of(outline: Outline) -> Concordance:
@@ -110,17 +122,17 @@ class Scores:
     def __init__(self, concordance: Concordance, query: str, question: str, name: str) -> None:
         self._concordance = concordance
         self._weights: dict[str, float] = {}
-        self._presence: dict[str, dict[int, float]] = {}
-        wanted = _wanted(query, question, name, concordance.language)
-        for key, weight in wanted.items():
+        self._presence: dict[str, Sequence[float]] = {}
+        language = concordance.language
+        naming, on_cover = frozenset(_terms(name, language)), _on_cover(concordance, query, question)
+        for key, weight in _wanted(query, question, naming | on_cover, language).items():
             holders, presence = concordance.presence(key)
             if holders:
-                self._weights[key], self._presence[key] = (
-                    weight * rarity(len(holders), len(concordance.spans)),
-                    presence,
-                )
-        self._asked = set(map(spaced, terms(query, concordance.language)[:MOST_TERMS]))
-        self._named = self._asked.intersection(map(spaced, terms(name, concordance.language)))
+                self._weights[key] = weight * rarity(len(holders), len(concordance.spans))
+                self._presence[key] = presence
+        asked = set(_terms(query, language))
+        self._asked = set(map(spaced, asked - (on_cover - naming) or asked))
+        self._named = self._asked.intersection(map(spaced, naming))
 
     @property
     def share_named(self) -> float:
@@ -129,38 +141,47 @@ class Scores:
 
     def share_held(self, index: int) -> float:
         """How much of the query is in a passage, near it or in the source's name. It compares across sources."""
-        strengths = (self._presence.get(key, {}).get(index, 0) for key in self._asked - self._named)
+        strengths = (self._presence[key][index] for key in (self._asked - self._named).intersection(self._presence))
         return (len(self._named) + sum(min(strength / _HELD_STRENGTH, 1) for strength in strengths)) / (
             len(self._asked) or 1
         )
 
     def all(self) -> list[float]:
-        matches: dict[int, float] = defaultdict(float)
-        for key, weight in self._weights.items():
-            for index, strength in self._presence[key].items():
-                matches[index] += weight * strength
-        return [matches[index] * self._bonus(index) for index in range(len(self._concordance.spans))]
+        weights, bonuses = list(self._weights.values()), self._concordance.bonuses
+        if not weights:
+            return [0] * len(bonuses)
+        by_passage = zip(*self._presence.values(), strict=True)
+        return [bonus * sum(map(mul, weights, each)) for bonus, each in zip(bonuses, by_passage, strict=True)]
 
     def of(self, index: int) -> float:
-        strengths = ((weight, self._presence[key].get(index, 0)) for key, weight in self._weights.items())
-        return sum(weight * strength for weight, strength in strengths) * self._bonus(index)
+        strengths = map(itemgetter(index), self._presence.values())
+        match: float = sum(map(mul, self._weights.values(), strengths))
+        return match * self._concordance.bonuses[index]
 
     def cover(self, indexes: Iterable[int]) -> None:
         said = "".join(self._concordance.own[index] for index in indexes)
         for key in filter(said.__contains__, self._weights):
             self._weights[key] *= WEIGHT_ONCE_COVERED
 
-    def _bonus(self, index: int) -> float:
-        return 1 + OPENING_BONUS / (1 + self._concordance.spans[index].start / OPENING_CHARS)
+
+def _on_cover(concordance: Concordance, *texts: str) -> set[str]:
+    """The words of phrases that the cover has too, such as "annual report". They say which source is meant."""
+    pairs = (pair for text in texts if concordance.cover for pair in pairwise(_terms(text, concordance.language)))
+    return {word for pair in pairs if spaced(*pair) in concordance.cover for word in pair}
 
 
-def _wanted(query: str, question: str, name: str, language: str) -> dict[str, float]:
+def _wanted(query: str, question: str, naming: frozenset[str], language: str) -> dict[str, float]:
     """The weight of each spaced term and pair."""
-    naming = set(terms(name, language))
     wanted: dict[str, float] = {}
     for text, weight in ((question, QUESTION_WEIGHT), (query, 1)):
-        words = terms(text, language)[:MOST_TERMS]
+        words = _terms(text, language)
+        of_a_name = NAMING_WEIGHT * MOST_NAMING / max(len(naming.intersection(words)), MOST_NAMING)
         for run in (*zip(words), *pairwise(words)):
-            kind = (PAIR_WEIGHT if run[1:] else 1) * (1 if naming.isdisjoint(run) else NAMING_WEIGHT)
+            kind = (PAIR_WEIGHT if run[1:] else 1) * (1 if naming.isdisjoint(run) else of_a_name)
             wanted[spaced(*run)] = weight * kind
     return wanted
+
+
+@lru_cache(maxsize=128)
+def _terms(text: str, language: str) -> Sequence[str]:
+    return terms(text, language)[:MOST_TERMS]

@@ -64,7 +64,10 @@ def _speller(language: str) -> Callable[[str], str]:
 
     @lru_cache(maxsize=60_000)
     def spell(between_spaces: str) -> str:
-        found = [term for word in _WORD.findall(between_spaces) for term in read(word)]
+        is_one_word = between_spaces.isalpha()
+        found = (
+            read(between_spaces) if is_one_word else [*chain.from_iterable(map(read, _WORD.findall(between_spaces)))]
+        )
         return spaced(*found) if found else ""
 
     return spell
@@ -82,6 +85,8 @@ def _reader(language: str) -> Callable[[str], tuple[str, ...]]:
     def read(word: str) -> tuple[str, ...]:
         if len(word) > _LONGEST_WORD:
             return ()
+        if word.isascii() and word.isalpha() and word[1:].islower():  # most words, and nothing below applies to them
+            return () if word.lower() in function_words else (fold(stem(word.lower())),)
         word = unicodedata.normalize("NFKC", word)
         if word[0].isdigit():
             return (fold(re.sub(r",(?=\d{3}\b)", "", word)),)

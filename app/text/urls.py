@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 from urllib.parse import SplitResult, parse_qsl, quote, unquote_to_bytes, urlencode, urlsplit
 
@@ -21,6 +21,7 @@ _MIRROR_LABEL = re.compile(r"^(www\d?|m|mobile|amp)\.(?=.+\.)|(?<=\.)m\.(?=wik\w
 _DEFAULT_PAGE = re.compile(r"/index\.(html?|php)$")
 
 
+@lru_cache(maxsize=2_000)
 def canonical_url(url: str) -> str:
     """One spelling for all the ways to write a page's address. It identifies the page, and may not fetch it."""
     parts = _web_parts(url)
@@ -46,6 +47,7 @@ def is_document(url: str) -> bool:
     return url.startswith("docs://")
 
 
+@lru_cache(maxsize=2_000)
 def host_of(url: str) -> str:
     """The host in lower-case ASCII; empty for what is not on the web."""
     parts = _web_parts(url)

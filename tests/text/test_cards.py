@@ -6,6 +6,7 @@ from app.domain.sources import Page
 from app.text.cards import card_of, dated, titled, with_card
 
 BODY = "Arnholt ran the ferry all year, and the harbour office kept its ledger.\n" * 20
+LINE = "All year the Arnholt-Line ran the ferry, and the harbour office, as ever, kept its ledger.\n" * 20
 COVER = f"# PORT AUTHORITY OF THE REALM\nForm 7\n## Arnholt Ferries Ltd\n{BODY}"
 
 
@@ -19,6 +20,8 @@ COVER = f"# PORT AUTHORITY OF THE REALM\nForm 7\n## Arnholt Ferries Ltd\n{BODY}"
         ("dues.md", "Introduction", f"# 1. Introduction\n{BODY}", "dues"),
         ("会议记录.md", "", "# 摘要\n今天开会。", "会议记录"),
         ("ARNHOLT_2024.pdf", "0001018724-18-000005", COVER, "Arnholt Ferries Ltd · 2024"),
+        ("ARNHOLT_2024_F7.pdf", "Arnholt 2024 Brochure", COVER, "Arnholt Ferries Ltd · 2024 F7"),
+        ("ARNHOLTLINE_2024.pdf", "", f"| Twelve Arnholt-Line Quay | 4410 |\n{LINE}", "Arnholt-Line · 2024"),
         ("scan7.pdf", "Microsoft Word - final.docx", f"# Tides of the sound\n{BODY}", "Tides of the sound"),
         ("lee2020.pdf", "", f"# Tides of the sound\nAnn Lee\n{BODY}", "Tides of the sound"),
     ],

@@ -83,6 +83,12 @@ def test_a_new_table_on_the_next_page_does_not_get_the_last_ones_header():
     assert heading_at(f"{first}| Crew | 2025 |\n| Mates | 3 |", "Mates", [0, len(first)]) == ""
 
 
+def test_a_sentence_in_bold_does_not_head_the_pages_that_follow():
+    text = "# Risks\n## Storms may close the harbour.\nThey did twice.\n" + f"{PROSE}\n" * 8 + "\nFuel may cost more."
+    outline = Outline(text, [0, text.index("Fuel")])
+    assert [outline.section(outline.passages[at]) for at in (1, -1)] == ["Storms may close the harbour.", "Risks"]
+
+
 def test_a_plain_list_of_contents_opens_no_section():
     text = f"2. Ports\n2.1. Dues\n2.2. Pilots\n{PROSE}\n2.1. Dues\nThey are low. {PROSE}\n2.2. Pilots\nTwo serve."
     outline = Outline(text)

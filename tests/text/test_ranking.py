@@ -1,4 +1,4 @@
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import pytest
 from hypothesis import given, settings
@@ -87,6 +87,27 @@ def test_a_contents_page_loses_to_the_section_that_it_names():
     text = f"{contents}{FILLER}\n\n{section}"
     starts = [0, len(contents), len(text) - len(section)]
     assert quotes(text, "winter mooring fees", 18_000, page_starts=starts)[0] == section
+
+
+def printed(*pages):
+    return {"text": "\n\n".join(pages), "page_starts": [0, *accumulate(len(each) + 2 for each in pages[:-1])]}
+
+
+def test_the_words_of_a_cover_name_the_document_and_leave_the_choice_to_the_others():
+    cover = "# Hafenamt Arnholt\nJährlicher Bericht nach dem Hafengesetz\nGeschäftsjahr 2024"
+    filler = "\n".join(f"Der Absatz {n} erzählt von den Gärten und dem Wetter, und von wenig mehr." for n in range(60))
+    answer = "# Schulden\nDie Schulden sind auf vier Millionen gestiegen, weil die neue Fähre auf Kredit gekauft wurde."
+    query = "Hafenamt Arnholt jährlicher Bericht Geschäftsjahr 2024 Schulden"
+    assert quotes(query=query, budget=18_000, **printed(cover, filler, filler, answer))[0] == answer
+
+
+@pytest.mark.parametrize(("dated", "is_first"), [("filed in May 2019", True), ("at any time of day", False)])
+def test_a_list_of_references_loses_to_content_but_numbered_clauses_do_not(dated, is_first):
+    entry = "The terms of winter mooring, and winter mooring fees, as set down by the harbour office"
+    entries = "\n".join(f"10.{n} {entry}, {dated}." for n in range(1, 12))
+    section = "Boats may use a mooring through the winter, from October, if their owners have paid the fees by then."
+    shown = quotes(query="winter mooring fees", budget=18_000, **printed(FILLER, section, f"Annex\n{entries}"))
+    assert (shown[0] == section) == is_first
 
 
 def test_what_is_weak_is_left_out_though_there_is_room():
