@@ -17,6 +17,7 @@ COMMANDS = {
     "index": "Time and memory to index and search a folder",
     "reading": "Time and memory to index a folder or a large workbook, on all cores",
     "rows": "Numeric rows of PDFs kept whole, as against pdftotext",
+    "webpages": "The content and dates kept of fetched pages, against labels",
     "benchmark": "Time, tokens, CPU and memory of one standard run",
     "scale": "Many runs, streams, pages and threads",
     "quota": "Ten runs at once under a limit on tokens",

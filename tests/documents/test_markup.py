@@ -1,5 +1,6 @@
 """HTML, Markdown, reStructuredText and plain text all come out in one form."""
 
+import json
 from datetime import date
 from textwrap import dedent
 
@@ -57,12 +58,32 @@ def test_a_page_reads_as_a_browser_shows_it_whether_saved_or_fetched(html, shown
     assert read_html("https://sea.example/", "text/html; charset=utf-8", html.encode()).text == shown
 
 
-def test_a_sites_margins_go_and_every_part_of_its_article_stays():
-    links = "".join(f"<a href=/{number}>Story {number}</a> " for number in range(25))
-    long = "The tide turns twice a day along this coast. " * 9
-    article = f"<div class=part><p>{long}</div><div class=part><a href=/t>See the table</a></div>"
-    page = f"<div>{article}</div><div class=more>{links}</div>"
-    assert text_of("a.html", page) == f"{long.strip()}\nSee the table"
+def fetched(html):
+    return read_html("https://sea.example/news/tides", "text/html", html.encode())
+
+
+def test_a_fetched_page_loses_what_the_site_puts_round_it_and_nothing_of_its_article():
+    links = "".join(f"<li><a href=/{number}>Another story, the one with number {number}</a>" for number in range(25))
+    prose = [f"The tide turns {times} times a day along this coast, as all who sail here know. " * 4 for times in "23"]
+    page = fetched(f"""<html><body><div class=x><ul>{links}</ul></div><article>
+        <div><h2>Tides</h2></div><p class=date>Published on 4 March 2021</p><p>{prose[0]}</p>
+        <p>It moves 10<sup>6</sup> tonnes at <s>4</s>5 knots, says <a href=/port>the port</a>.</p>
+        <div><table><tr><th>Day<th>High<th>Low<tr><td><a href=/1>Monday</a><td><td>2</table></div>
+        <div><pre>if ebb:\n    wait()</pre></div><p>{prose[1]}</p></article>
+        <div id=comments><p>What a fine article this is, and how well the author writes.</p></div>""")
+    assert page.text.replace("Published on 4 March 2021\n", "") == (
+        f"## Tides\n{prose[0].strip()}\nIt moves 10⁶ tonnes at 5 knots, says the port.\n\n"
+        f"| Day | High | Low |\n| Monday |  | 2 |\n\n```\nif ebb:\n    wait()\n```\n{prose[1].strip()}"
+    )
+    assert [link.label for link in page.links] == ["the port", "Monday"]
+    assert page.published_at == date(2021, 3, 4)
+
+
+def test_an_article_that_a_script_would_draw_is_read_from_the_pages_data():
+    article = "The tide turns twice a day along this coast, as all who sail here know. " * 5
+    data = json.dumps({"@type": "NewsArticle", "articleBody": article})
+    page = fetched(f'<html><head><script type="application/ld+json">{data}</script></head><body><div id=app></div>')
+    assert page.text == article.strip()
 
 
 @pytest.mark.parametrize("declaration", ["<meta charset=iso-8859-2>", '<?xml version="1.0" encoding="iso-8859-2"?>'])

@@ -24,13 +24,13 @@ from app.domain.errors import TooLarge
 MAX_NESTING = 5_000
 
 _UNSEEN = ["title", "script", "style", "template", "svg", "canvas", "iframe", "object", "annotation", "rp", "rt"]
-_HEADINGS = {f"h{level}": level for level in range(1, 7)}
+HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BLOCKS = {
     *("p", "div", "section", "article", "main", "header", "footer", "aside", "nav", "blockquote", "figure"),
     *("figcaption", "details", "summary", "address", "center", "form", "fieldset", "legend", "hr", "caption"),
     *("li", "dd", "dt", "tr", "td", "th"),
 }
-_APART = _BLOCKS | _HEADINGS.keys() | {"pre"}
+APART = _BLOCKS | HEADINGS.keys() | {"pre"}
 # Every tag but those that HTML closes by itself, which therefore cannot pile up.
 _NESTING_TAG = re.compile(
     r"<(/?)(?!(?:p|li|d[dt]|t[dhr]|[bh]r|img|input|meta|link|option|col|area|wbr|source|path|use)\b)[a-z]", re.I
@@ -89,8 +89,8 @@ class Flattener:
         tag = node.tag or ""
         if tag == "-text" or depth > _DEEPEST_WALK:
             return self._words(node, depth)
-        if tag in _HEADINGS:
-            level = 1 if _has_class(node.parent, "refnamediv") else _HEADINGS[tag]  # DocBook's name of a manual page
+        if tag in HEADINGS:
+            level = 1 if _has_class(node.parent, "refnamediv") else HEADINGS[tag]  # DocBook's name of a manual page
             return [heading(level, text)] if (text := self._words(node, depth).strip()) else []
         if tag == "pre":
             return code(_preformatted(node))
@@ -111,7 +111,7 @@ class Flattener:
             return script("".join(parts))
         if tag.startswith("m"):
             return mathml(tag, parts)
-        return f" {''.join(parts)} " if tag in _APART else "".join(parts)
+        return f" {''.join(parts)} " if tag in APART else "".join(parts)
 
     def _list(self, node: LexborNode, depth: int) -> list[str]:
         step = -1 if "reversed" in node.attributes else 1
@@ -170,7 +170,7 @@ def _led_by(lead: str, blocks: list[str]) -> list[str]:
 
 def _holds_blocks(node: LexborNode) -> bool:
     """A link or a site's own tag may be wrapped round whole paragraphs."""
-    return any(inner.tag in _APART for inner in node.traverse())
+    return any(inner.tag in APART for inner in node.traverse())
 
 
 def _preformatted(node: LexborNode) -> str:

@@ -9,7 +9,6 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from app.documents.content import Content, iso_date, left_out, one_line
 from app.documents.readers.decoding import decode_markup
-from app.documents.readers.html.main_part import main_part
 from app.documents.readers.html.markup import Flattener, parse
 
 _DATE_NAME = re.compile(r"publi(?:sh|cation)|pub[-_]?date|issued|^(?:(?:dc|dcterms|sailthru|citation)[._])?date$", re.I)
@@ -25,17 +24,48 @@ _CSS_TOKEN = re.compile(r"/\*.*?(?:\*/|\Z)|[{}]", re.DOTALL)
 _PLAIN_SELECTOR = re.compile(r"(?:[a-z][a-z0-9]*)?\.[a-zA-Z_][\w-]*", re.ASCII)
 _MOST_SELECTORS = 200
 
+_FURNITURE = (
+    "nav, footer, button, dialog, noscript, [role=navigation], [role=banner], [role=contentinfo], [role=search], "
+    "[role=complementary], [role=dialog], a.headerlink, a.id_link, a.anchor, a.viewcode-link, .mw-editsection, "
+    ".screen-reader-text, .sr-only, .visually-hidden, .linenos, .lineno, .katex-html"
+)
+_FURNITURE_NAME = re.compile(
+    r"\b(?:nav(?:bar|header|footer|igation|box)?|footer|breadcrumbs?|cookie ?(?:banner|notice|consent|bar|law)"
+    r"|sharedaddy|comments? ?(?:area|list|form|respond)|widget area|related ?(?:posts?|articles?)"
+    r"|newsletter (?:form|box|signup|teaser)|author ?(?:box|bio)|share ?(?:bar|buttons?)"
+    r"|social (?:share|links|icons))\b"
+)
+# A restaurant has a menu and a book has sidebars, so these go only when they are mostly links.
+_LINK_BOX_NAME = re.compile(
+    r"\b(?:aside|menu|side ?bar|toc|toctree|related|share|sharing|social|widget|tags|pagination|header|teasers?)\b"
+)
+_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[-_]")
+_MOST = 0.6  # an element with this share of the text is the content, whatever it is called
+
 
 def read(data: bytes) -> Content:
-    return read_tree(parse(decode_markup(data)))[0]
+    webpage = Webpage(parse(decode_markup(data)))
+    return webpage.read(webpage.main_part())
 
 
-def read_tree(tree: LexborHTMLParser) -> tuple[Content, LexborNode]:
-    """Also gives the element that the text came from."""
-    title, published_at = _title(tree), _published_at(tree)
-    styled = _styled(tree)
-    main = main_part(tree.body or tree.create_node("body"), styled["hidden"])
-    return replace(_shown(main, styled), title=title, published_at=published_at), main
+class Webpage:
+    """Less what is hidden, and the controls and menus that are marked as such."""
+
+    def __init__(self, tree: LexborHTMLParser) -> None:
+        self._title, self._published_at, self._styled = _title(tree), _published_at(tree), _styled(tree)
+        self.body = tree.body or tree.create_node("body")
+        self.body.strip_tags(["script", "style", "template", "svg"], recursive=False)
+        _remove([*self._styled["hidden"], *self.body.css(_FURNITURE)], self.body)
+
+    def main_part(self) -> LexborNode:
+        """In doubt a part stays: ranking passes over a stray menu, but nothing brings back a lost paragraph."""
+        marked = self.body.css("main, [role=main]")
+        root = max(marked, key=_length) if any(map(_length, marked)) else self.body
+        _remove([box for box in root.css("div, ul, ol, aside, header, section") if _is_furniture(box)], root)
+        return root
+
+    def read(self, part: LexborNode) -> Content:
+        return replace(_shown(part, self._styled), title=self._title, published_at=self._published_at)
 
 
 def read_fragment(html: str, css: str = "") -> Content:
@@ -108,3 +138,31 @@ def _published_at(tree: LexborHTMLParser) -> date | None:
     for marked in (node.attributes for selector in _DATED for node in tree.css(selector)[:1]):
         declared += [marked.get("content"), marked.get("datetime"), marked.get("title")]
     return next(filter(None, (iso_date(each or "") for each in declared)), None)
+
+
+def _remove(nodes: list[LexborNode], root: LexborNode) -> None:
+    most = _length(root) * _MOST
+    for node in [node for node in nodes if _length(node) < most]:
+        node.decompose(recursive=False)
+
+
+def _is_furniture(box: LexborNode) -> bool:
+    names = _names(box)
+    if _FURNITURE_NAME.search(names):
+        return box.css_first("h1") is None
+    return bool(_LINK_BOX_NAME.search(names)) and "footnote" not in names and _linked(box) > _length(box) / 2
+
+
+def _names(box: LexborNode) -> str:
+    kind, name = box.attributes.get("class") or "", box.attributes.get("id") or ""
+    # A manual names a section after its heading, which may well be "Navigation".
+    is_section = box.tag == "section" or kind.startswith(("sect", "refsect", "table"))
+    return _WORD_BREAK.sub(" ", f"{box.tag} {kind} {'' if is_section else name}").lower()
+
+
+def _linked(node: LexborNode) -> int:
+    return sum(map(_length, node.css("a[href]")))
+
+
+def _length(node: LexborNode) -> int:
+    return len(node.text(strip=True))
