@@ -2,10 +2,8 @@
 
 import asyncio
 import random
-import resource
 import shutil
 import statistics
-import sys
 import time
 from collections.abc import AsyncIterator, Awaitable, Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -30,6 +28,7 @@ from app.settings.documents import DocumentSettings
 from app.store.database import Database
 from app.store.schema import upgrade
 from evals.harness import Postgres
+from evals.reading import peak_memory
 
 QUERIES = 60
 
@@ -61,17 +60,18 @@ def main(
 async def _measure(folder: Path, url: str | None, data_dir: Path) -> None:
     sizes = [file.size for file in scan(folder).files.values()]
     print(f"{len(sizes):,} files, {sum(sizes) / 2**20:,.0f} MB, in {'PostgreSQL' if url else 'SQLite'}")
-    print(f"{'':24}{'wall s':>9}{'CPU s':>9}   (CPU includes the database server's)")
+    print(f"{'':24}{'wall s':>9}{'CPU s':>9}   (CPU includes the readers' and the database server's)")
     async with _library(folder, url, data_dir) as library:
-        _show("First index", await _cost(library.refresh()))
+        indexing = asyncio.create_task(_cost(library.refresh()))
+        peak = await peak_memory(indexing)
+        _show("First index", indexing.result())
     async with _library(folder, url, data_dir) as library:
         _show("Unchanged, reopened", await _cost(library.refresh()))
         (folder / "added.txt").write_text("One more file.")
         _show("One file added", await _cost(library.refresh()))
         if provider := library.folder():
             await _measure_searches(provider, folder)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    print(f"Peak memory {peak:,.0f} MB")
+    print(f"Peak memory of the first index {peak / 2**20:,.0f} MB, with the processes that read files")
 
 
 async def _measure_searches(provider: Provider, folder: Path) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated
+from typing import Annotated, Any
 
 import psutil
 import typer
@@ -45,25 +45,31 @@ def main(
 
 async def _measure(folder: Path, data_dir: Path) -> None:
     own = psutil.Process()
-    peak = 0
     async with open_library(DocumentSettings(docs_dir=folder), None, data_dir) as library:
         started, spent = time.perf_counter(), _cpu_seconds(own)
         indexing = asyncio.create_task(library.refresh())
-        while not indexing.done():
-            peak = max(peak, _memory(own))
-            await asyncio.wait([indexing], timeout=0.1)
+        peak = await peak_memory(indexing)
         wall, cpu = time.perf_counter() - started, _cpu_seconds(own) - spent
     print(f"{wall:.1f} s on the clock, {cpu:.1f} s of CPU, {peak / 2**20:,.0f} MB at the peak")
     for warning in indexing.result():
         print(f"Warning: {warning.message[:200]}")
 
 
-def _memory(own: psutil.Process) -> int:
-    total = own.memory_info().rss
-    for child in own.children(recursive=True):
-        with suppress(psutil.NoSuchProcess):
-            total += child.memory_info().rss
-    return total
+async def peak_memory(work: asyncio.Task[Any]) -> int:
+    """The most bytes that this process and those that it reads files in held together, until the work was done."""
+    own, peak = psutil.Process(), 0
+    while True:
+        await asyncio.wait([work], timeout=0.25)
+        peak = max(peak, sum(map(_memory, (own, *own.children(recursive=True)))))
+        if work.done():
+            return peak
+
+
+def _memory(process: psutil.Process) -> int:
+    with suppress(psutil.NoSuchProcess):
+        # A database server's processes would each count the memory that they share.
+        return 0 if process.name().startswith("postgres") else process.memory_info().rss
+    return 0
 
 
 def _cpu_seconds(own: psutil.Process) -> float:

@@ -15,7 +15,7 @@ def main(
     labels: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="JSON Lines, beside the pages.")],
     show: Annotated[bool, typer.Option(help="Print each snippet of content that was lost.")] = False,
 ) -> None:
-    """A line has a page's `file` and `url`, snippets that its text should be `with` and `without`, and maybe a `date`."""
+    """A line has a page's `file` and `url`, snippets to be `with` and `without`, and maybe its `date`."""
     counts: Counter[str] = Counter()
     started = time.process_time()
     for label in map(json.loads, labels.read_text(encoding="utf-8").splitlines()):

@@ -75,5 +75,6 @@ async def _search(request: "SearchRequest", opening: "AbstractAsyncContextManage
 
 
 def _shown(passage: "FoundPassage") -> str:
-    place = filter(None, (passage.title, passage.section, f"p. {passage.page}" if passage.page else ""))
+    page = f"{passage.file or ''} p. {passage.page}" if passage.page else ""
+    place = filter(None, (passage.title, passage.section, page, "OCR" * passage.ocr))
     return f"── {one_line(' › '.join(place))}\n   {one_line(passage.url)}\n{harmless(passage.text)}"

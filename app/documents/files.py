@@ -12,7 +12,7 @@ from app.domain.notice import Notice
 from app.domain.strings import storable
 
 # Raise it when a reader changes what it gives. Folders are then read again.
-READERS_VERSION = 2
+READERS_VERSION = 3
 
 MAX_FILE_BYTES = 50 * 2**20
 MAX_FOLDER_FILE_BYTES = 200 * 2**20  # higher, since no request has to carry it

@@ -28,6 +28,8 @@ class Excerpt:
     page: int | None = None
     section: str = ""  # as a citation names it
     goes_on: bool = False  # it is cut off before its natural end
+    file: str | None = None
+    ocr: bool = False
 
     @property
     def in_context(self) -> str:

@@ -112,6 +112,8 @@ class Evidence(BaseModel):
     start: int
     end: int
     page: int | None = None
+    file: str | None = None  # in an archive or a message, the one whose page it is
+    ocr: bool = False  # it was read by OCR, so a figure may be misread
     section: str | None = None  # the heading above it
 
 

@@ -43,6 +43,8 @@ class FoundPassage(BaseModel):
     title: str
     section: str | None
     page: int | None
+    file: str | None = None  # in an archive or a message, the one whose page it is
+    ocr: bool = False  # it was read by OCR, so a figure may be misread
     text: str
 
 

@@ -8,7 +8,7 @@ from app.domain.ports import Services
 from app.domain.sources import Source
 from app.research.state import Passage
 from app.text.cards import card_of
-from app.text.outline import outline_of
+from app.text.outline import outline_of, place_of
 
 
 async def sources_of(passages: Iterable[Passage], services: Services) -> dict[str, Source]:
@@ -38,7 +38,7 @@ def _excerpts(passages: Mapping[str, Passage], sources: Mapping[str, Source]) ->
 
 
 def _excerpt(key: str, passage: Passage, source: Source, card: str) -> Excerpt:
-    outline = outline_of(source)
+    outline, place = outline_of(source), place_of(source, passage.span)
     return Excerpt(
         id=key,
         text=source.text[passage.start : passage.end],
@@ -49,6 +49,8 @@ def _excerpt(key: str, passage: Passage, source: Source, card: str) -> Excerpt:
         heading=outline.heading(passage.span),
         section=outline.section(passage.span),
         start=passage.start,
-        page=source.page_at(passage.start),
+        page=place.page,
+        file=place.file,
+        ocr=place.ocr,
         goes_on=outline.goes_on(passage.span),
     )

@@ -11,7 +11,7 @@ from app.domain.sources import Candidate, Page, Results, Span
 from app.research.researcher.rank import weight_of
 from app.research.researcher.search import fits_of, query_for
 from app.text.appraisal import quality
-from app.text.outline import outline_of
+from app.text.outline import outline_of, place_of
 
 
 async def first_look(request: SearchRequest, provider: Provider, ranker: Ranker) -> SearchResults:
@@ -44,11 +44,13 @@ def _sorted_out(outcomes: dict[str, Results | BaseException]) -> tuple[dict[str,
 
 
 def _passage(page: Page, span: Span) -> FoundPassage:
-    outline = outline_of(page)
+    outline, place = outline_of(page), place_of(page, span)
     return FoundPassage(
         url=page.url,
         title=page.title,
         section=outline.section(span) or None,
-        page=page.page_at(span.start),
+        page=place.page,
+        file=place.file,
+        ocr=place.ocr,
         text=outline.with_lead(span),
     )

@@ -96,8 +96,12 @@ class Citations:
         return [(name, [line for line in names if names[line] == name]) for name in dict.fromkeys(names.values())]
 
     def pages(self, evidence: Sequence[Evidence]) -> str:
-        ranges = ", ".join(_ranges(sorted({item.page for item in evidence if item.page})))
-        return one_line(self._report.labels.page).replace("{number}", ranges) if ranges else ""
+        """Such as "p. 2, 5–6", "lease.pdf p. 2" in an archive, or "p. 3, OCR"."""
+        places = []
+        for file in dict.fromkeys(item.file for item in evidence if item.page):
+            ranges = ", ".join(_ranges(sorted({item.page for item in evidence if item.page and item.file == file})))
+            places.append(one_line(f"{file or ''} {self._report.labels.page.replace('{number}', ranges)}"))
+        return ", ".join([*places, *["OCR"] * any(item.ocr for item in evidence)])
 
     def _statement(self, sentence: Sentence, parts: Sequence[Cited]) -> Statement:
         phrases = [Phrase(part.text, self._citations(part), _working(part)) for part in parts]

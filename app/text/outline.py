@@ -15,6 +15,7 @@ from app.text.copies import Sketch
 from app.text.language import detect_language
 from app.text.length import shorten
 from app.text.lines import TERM_LEVEL, Kind, TextLine, lines_of
+from app.text.places import Place, has_ocr_mark, page_marks
 from app.text.units import MOST_TITLE_LINES, PROSE_CHARS, Unit, cut, lead_of, units_of
 
 WHOLE_CHARS = 4_500  # a table, list or block of code up to this size stays whole: about a printed page
@@ -61,7 +62,9 @@ class Outline:
     def __init__(self, text: str, page_starts: Sequence[int] = ()) -> None:
         self.text = text
         self._page_starts = page_starts
-        self.units = units_of(text, lines_of(text), page_starts)
+        self._marks = {} if page_starts else page_marks(text)
+        self._turns = page_starts or list(self._marks)
+        self.units = units_of(text, lines_of(text), self._turns)
         self.sections = self._sections()
         self._unit_starts = [unit.lines[0].start for unit in self.units]
         self._section_starts = [section.start for section in self.sections]
@@ -93,10 +96,9 @@ class Outline:
         for unit in self.units:
             whole = prose_chars if unit.block is None else block_chars
             start, end = unit.span
-            is_on_one_page = bisect_right(self._page_starts, start) == bisect_right(self._page_starts, end - 1)
             size = whole if end - start <= whole else min(whole, PROSE_CHARS if unit.block is None else PIECE_CHARS)
-            is_whole = end - start <= size and is_on_one_page
-            spans += [unit.span] if is_whole else cut(self.text, unit, size, self._page_starts)
+            is_whole = end - start <= size and self.is_one_page(start, end - 1)
+            spans += [unit.span] if is_whole else cut(self.text, unit, size, self._turns)
         return spans
 
     def lead(self, span: Span) -> str:
@@ -140,6 +142,15 @@ class Outline:
         if unit and span.end < unit.span.end:
             return unit.block is not None
         return bool(self._page_starts and _LOWER_CASE_NEXT.match(self.text, span.end))
+
+    def place(self, span: Span) -> Place:
+        """As far as the text itself marks it."""
+        unit, turn = self._unit_at(span.start), bisect_right(self._turns, span.start)
+        marked = self._marks[self._turns[turn - 1]] if self._marks and turn else Place()
+        return marked._replace(ocr=has_ocr_mark(self.text, unit.span.start if unit else 0, span.end))
+
+    def is_one_page(self, offset: int, other: int) -> bool:
+        return bisect_right(self._turns, offset) == bisect_right(self._turns, other)
 
     def opens_section(self, offset: int) -> bool:
         place = bisect_right(self._section_starts, offset)
@@ -235,6 +246,11 @@ class Outline:
 
     def _title(self, lines: Sequence[TextLine]) -> str:
         return shorten(" / ".join(self.text[line.start : line.end].lstrip("# ") for line in lines), TITLE_CHARS)
+
+
+def place_of(page: Page, span: Span) -> Place:
+    marked = outline_of(page).place(span)
+    return marked._replace(page=marked.page or page.page_at(span.start))
 
 
 def outline_of(page: Page) -> Outline:

@@ -121,7 +121,7 @@ class Picker:
     def _runs_on(self, index: int) -> bool:
         """Whether a passage continues the one before it: under the same heading, and on the same page."""
         before, start = self._spans[index - 1].start, self._spans[index].start
-        return not self._outline.opens_section(start) and self._page.page_at(before) == self._page.page_at(start)
+        return not self._outline.opens_section(start) and self._outline.is_one_page(before, start)
 
     def _is_free(self, index: int) -> bool:
         if not 0 <= index < len(self._spans) or index in self._closed:

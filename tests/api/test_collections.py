@@ -1,5 +1,6 @@
 from app.documents.files import MAX_FILE_BYTES
 from tests.documents.making import zipped
+from tests.documents.pdfs import Sheet, pdf, scan_of, text
 
 NOTE = ("file", ("notes.md", b"# Reactor notes\n\nThe zirconium valve of the reactor opens at 412 kelvin.\n"))
 BROKEN = ("file", ("broken.pdf", b"not a PDF"))
@@ -19,6 +20,26 @@ def test_an_uploaded_file_is_listed_researched_and_removed(api, problem):
 
     assert api.delete(f"{DOCUMENTS}/{document['id']}").status_code == 204
     problem(api.delete(f"{DOCUMENTS}/{document['id']}"), 404, "not_found")
+
+
+def test_a_quote_from_an_archive_names_its_file_and_page_and_says_if_ocr_read_it(api):
+    filler = "met in the hall and spoke of many things. The board then"
+    said = [*[filler] * 52, "left. The zirconium valve of the reactor opens at 412 kelvin."]
+    recognised = [text(60, 100 + 13 * line, words, state="3 Tr") for line, words in enumerate(said)]
+    report = pdf([text(60, 100, "A cover.")], Sheet(recognised, picture=scan_of(recognised, 30)))
+    files = {"a.pdf": pdf([text(60, 100, filler)]), "q1/b.pdf": report, "c.txt": "A zirconium valve weighs 9 kilos."}
+    api.post(DOCUMENTS, files=[("file", ("all.zip", zipped(files)))])
+
+    thread = api.settled(api.start("When does the zirconium valve open, and what does it weigh?", providers=["plant"]))
+
+    evidence = thread["report"]["evidence"]
+    places = {word: next(each for each in evidence if word in each["quote"]) for word in ("412", "kilos")}
+    assert "[OCR]" not in places["412"]["quote"]
+    assert [(each["file"], each["page"], each["ocr"]) for each in places.values()] == [
+        ("q1/b.pdf", 2, True),
+        (None, None, False),
+    ]
+    assert "q1/b.pdf p. 2, OCR" in api.get(f"/threads/{thread['thread_id']}/report", params={"format": "markdown"}).text
 
 
 def test_a_bad_file_is_named_and_the_rest_go_on(api):

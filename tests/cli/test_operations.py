@@ -75,6 +75,21 @@ def test_doctor_passes_a_sound_deployment_with_one_call_for_each_model(deepresea
     assert sorted(call.request["model"] for call in standin.meter.calls("chat")) == ["small", "stand-in"]
 
 
+@pytest.mark.parametrize(
+    ("listed", "verdict", "said"), [("deu osd eng", "ok", "in eng, deu"), (None, "warn", "apt install tesseract-ocr")]
+)
+def test_doctor_says_whether_scans_can_be_read(deepresearch, standin, tmp_path, listed, verdict, said):
+    standin.respond = lambda request: '{"ok": true}'
+    if listed:
+        (tmp_path / "tesseract").write_text(f"#!/bin/sh\nprintf '%s\\n' Languages: {listed}")
+        (tmp_path / "tesseract").chmod(0o755)
+
+    finished = deepresearch("doctor", PATH=str(tmp_path), RESEARCH_DOCS_DIR=str(PAGES))
+
+    assert (finished.code, verdicts(finished)["ocr"]) == (0, verdict)
+    assert said in " ".join(finished.out.split())
+
+
 def test_doctor_tells_every_failure_with_its_cure(deepresearch, production, standin):
     standin.script("chat", status=401)
     standin.script("search", status=401)

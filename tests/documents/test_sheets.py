@@ -1,4 +1,5 @@
 import io
+import struct
 import zipfile
 from datetime import date, datetime, time
 
@@ -135,6 +136,20 @@ def test_an_old_workbook_keeps_its_merges_and_hides_what_it_hides():
     hidden.write(0, 0, 9)
     hidden.visibility = 1
     assert read_file("a.xls", saved(book)).text == "# Fees\n\n| Pier | m² |\n| East | 1 |\n| East | 2 |"
+
+
+def test_an_old_workbook_names_the_formulas_that_were_never_calculated():
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Order")
+    for row, cells in enumerate([("Chairs", 12, xlwt.Formula("B1*45")), ("Desks", 4, xlwt.Formula('""'))]):
+        for column, value in enumerate(cells):
+            sheet.write(row, column, value)
+    content = read_file("a.xls", saved(book))
+    assert content.text == "# Order\n\n| Chairs | 12 | =… |\n| Desks | 4 | =… |"
+    assert "formulas in sheet “Order” have no saved value (C1, C2)" in content.warnings[0].message
+
+    calculated = read_file("a.xls", saved(book).replace(b"\3\0\0\0\0\0\xff\xff", struct.pack("<d", 540), 1))
+    assert (calculated.text, calculated.warnings) == ("# Order\n\n| Chairs | 12 | 540 |\n| Desks | 4 |  |", [])
 
 
 def test_an_opendocument_spreadsheet_reads_as_a_workbook_does():

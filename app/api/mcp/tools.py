@@ -79,6 +79,8 @@ class QuoteInContext(BaseModel):
     title: str
     url: str
     page: int | None
+    file: str | None
+    ocr: bool
     section: str | None
 
 
@@ -168,6 +170,8 @@ async def get_quote(
         title=source.title,
         url=source.url,
         page=found.page,
+        file=found.file,
+        ocr=found.ocr,
         section=found.section,
     )
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from app.documents.content import Content, heading, joined, left_out
 from app.domain.errors import TooLarge, UnreadableFile
+from app.text.places import with_page_marks
 
 MAX_FILES = 2_000
 MAX_UNPACKED_MB = 200
@@ -45,7 +46,8 @@ def with_enclosed(content: Content, files: list[Enclosed], label: str = "") -> C
             except (UnreadableFile, TooLarge) as error:
                 warnings.append(left_out(error.message))
             else:
-                lowered = _HEADING_OR_CODE.sub(lambda found: f"#{found[0]}" if found[1] else found[0], inner.text)
+                text = with_page_marks(file.name, inner.text, inner.page_starts)
+                lowered = _HEADING_OR_CODE.sub(lambda found: f"#{found[0]}" if found[1] else found[0], text)
                 blocks += ["", heading(1, label + file.name), lowered]
                 warnings += inner.warnings
     return replace(content, text=joined(blocks), warnings=warnings)

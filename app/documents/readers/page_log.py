@@ -9,9 +9,9 @@ from PIL.Image import Image
 from app.documents.content import left_out
 from app.documents.deadline import is_late
 from app.documents.readers import ocr
-from app.documents.readers.layout import OCR_MARK
 from app.documents.readers.layout.page import Page
 from app.domain.notice import Notice
+from app.text.places import OCR_MARK
 
 READ_BY_OCR = f"read by OCR, which can misread figures; that text is marked {OCR_MARK}"
 

@@ -19,6 +19,8 @@ def quotes(excerpts: list[Excerpt]) -> list[Evidence]:
             start=each.start,
             end=each.start + len(each.text),
             page=each.page,
+            file=each.file,
+            ocr=each.ocr,
             section=each.section or None,
         )
         for each in excerpts

@@ -38,13 +38,14 @@ function show(link, source, quotes) {
   fill(
     card,
     h("p", {}, h("b", { dir: "auto" }, source.title), h("small", {}, site(source.url))),
-    quotes.map(({ quote, page, section }) => [
+    quotes.map(({ quote, page, file, ocr, section }) => [
       h(
         "blockquote",
         { dir: "auto" },
         structured(quote, (start, end) => quote.slice(start, end), { below: 3 }),
       ),
-      (page || section) && h("small", { dir: "auto" }, page ? `p. ${page}` : section),
+      (page || section) && h("small", { dir: "auto" }, page ? `${file ?? ""} p. ${page}`.trim() : section),
+      ocr && h("small", {}, " Read by OCR"),
     ]),
   );
   card.hidden = false;

@@ -16,8 +16,7 @@ from app.documents.readers.layout.margins import Trimmed, without_margins
 from app.documents.readers.layout.page import Block, Line, Page, Rule
 from app.documents.readers.layout.prose import ENUMERATOR, SENTENCE_END, Column, listing, paragraphs, without_stray_gaps
 from app.documents.readers.layout.tables import find_tables, table_blocks
-
-OCR_MARK = "[OCR]"
+from app.text.places import OCR_MARK
 
 _MOST_TITLE_PAGE_LINES = 18
 _PAGE_BREAK = "\n\n"
