@@ -21,6 +21,8 @@ def text_of(name, source):
         ("9,100<sup><a href=#n>2</a></sup> boats, 2<sup>1/3</sup>", "9,100² boats, 2^(1/3)"),
         ("<h2>Area in m<sup>2</sup></h2>", "## Area in m²"),
         ("<style>.c1{vertical-align:super}</style>10<span class=c1>9</span>", "10⁹"),
+        ("<style>.c1{font-size:.6em; position: relative; top: -0.33em}</style>10<span class=c1>9</span>", "10⁹"),
+        ("<font face='Symbol, serif'>\uf0b1</font>5 <span style='font-family:Symbol'>m</span>g", "±5 µg"),
         ("Pay <s>7</s><ins>9</ins><span style='text-decoration: line-through'>5</span> now", "Pay 9 now"),
         ("<p>Open all of the year.<span style='display:none'>Shut.</span><b hidden>No.</b>", "Open all of the year."),
         ("<style>@media print{.a{display:none}}</style><p>Open all year <b class=a>now</b>", "Open all year now"),

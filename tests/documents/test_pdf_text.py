@@ -117,6 +117,14 @@ def test_right_to_left_text_is_in_reading_order(language, sentence):
     assert typeset(f'#set text(font: "DejaVu Sans Mono", lang: "{language}")\n{sentence}').text == sentence
 
 
+def test_a_few_words_from_right_to_left_do_not_disturb_the_rest_of_their_page():
+    sign, label = "The sign says ברוכים הבאים in blue.", "Mugs and the northern coastal jugs"
+    cells = f"[Line], [Made], [Sold], [Cups], [9], [8], [{label}], [40], [31], [Pots], [7], [6]"
+    found = typeset(f'#set text(font: "DejaVu Sans Mono")\n{sign}\n#table(columns: (2.4cm, 3cm, 3cm), {cells})').text
+    assert found.startswith(sign)
+    assert f"| {label} | 40 | 31 |" in found
+
+
 def test_a_form_is_read_with_its_answers():
     fields = [
         annotation("Widget", 160, 88, 360, 104, "/FT/Tx/T(a)/V(Blue teapot)"),

@@ -10,6 +10,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from app.documents.content import Content, iso_date, left_out, one_line
 from app.documents.readers.decoding import decode_markup
 from app.documents.readers.html.markup import Flattener, parse
+from app.documents.readers.runs import in_font
 
 _DATE_NAME = re.compile(r"publi(?:sh|cation)|pub[-_]?date|issued|^(?:(?:dc|dcterms|sailthru|citation)[._])?date$", re.I)
 # The likeliest first. A manual's or a report's own <time> may be any day that it speaks of.
@@ -17,9 +18,16 @@ _DATED = ("[itemprop=datePublished]", "time[pubdate], .published, .entry-date", 
 _DATE_IN_JSON = re.compile(r'"datePublished"\s*:\s*"([^"]{8,40})"')
 _EFFECTS = re.compile(
     r"(?P<hidden>display\s*:\s*none|visibility\s*:\s*hidden)|(?P<struck>line-through)"
-    r"|vertical-align\s*:\s*(?:(?P<raised>super)|(?P<lowered>sub))",
+    r"|(?P<raised>vertical-align\s*:\s*super|position\s*:\s*relative\s*;\s*top\s*:\s*-0?\.[3-6]\d*em)"
+    r"|(?P<lowered>vertical-align\s*:\s*sub|position\s*:\s*relative\s*;\s*top\s*:\s*0?\.[3-6]\d*em)"
+    r"""|(?P<symbol>font-family\s*:\s*["']?symbol["']?\s*(?:[,;}]|$))""",
     re.IGNORECASE,
 )
+_MARKED = {
+    "hidden": "[hidden]:not([hidden=until-found])",
+    "struck": "del, s, strike",
+    "symbol": 'font[face="symbol" i], font[face^="symbol," i]',
+}
 _CSS_TOKEN = re.compile(r"/\*.*?(?:\*/|\Z)|[{}]", re.DOTALL)
 _PLAIN_SELECTOR = re.compile(r"(?:[a-z][a-z0-9]*)?\.[a-zA-Z_][\w-]*", re.ASCII)
 _MOST_SELECTORS = 200
@@ -78,7 +86,10 @@ def read_fragment(html: str, css: str = "") -> Content:
 
 
 def _shown(root: LexborNode, styled: dict[str, list[LexborNode]]) -> Content:
-    ids = {effect: frozenset(node.mem_id for node in styled[effect]) for effect in ("struck", "raised", "lowered")}
+    ids = {effect: frozenset(node.mem_id for node in nodes) for effect, nodes in styled.items()}
+    for node in [node for node in root.traverse() if node.mem_id in ids["symbol"]] if ids["symbol"] else ():
+        for letters in [child for child in node.iter(include_text=True) if child.is_text_node]:
+            letters.replace_with(in_font(letters.text().replace("\xa0", " "), "Symbol"))
     struck = [node for node in root.traverse() if node.mem_id in ids["struck"]] if ids["struck"] else []
     warnings = [left_out("struck-out text was left out")] if any(node.text().strip() for node in struck) else []
     for node in struck:
@@ -93,8 +104,8 @@ def _empty(node: LexborNode) -> None:
 
 
 def _styled(tree: LexborHTMLParser, css: str = "") -> dict[str, list[LexborNode]]:
-    """The elements that are hidden, struck out, raised or lowered: by their tag, their style or their class."""
-    found = defaultdict(list, hidden=tree.css("[hidden]:not([hidden=until-found])"), struck=tree.css("del, s, strike"))
+    """The elements that are hidden, struck out, raised, lowered or in Symbol: by their tag, style or class."""
+    found = {effect: tree.css(selector) for effect, selector in _MARKED.items()} | {"raised": [], "lowered": []}
     for node in tree.css("[style]"):
         for effect in _EFFECTS.finditer(node.attributes["style"] or ""):
             found[effect.lastgroup or ""].append(node)

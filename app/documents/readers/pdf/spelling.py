@@ -59,7 +59,7 @@ def _respell(glyphs: Glyphs) -> None:
     for font in filter(_SIGN_FONT.search, set(glyphs.font)):
         is_plain = (code > 0x40) & (code < 0x7B) & ~glyphs.unmapped if "Symbol" in font else code < 0x100
         signs = (glyphs.font == font) & ((is_plain & (code > 0x20)) | (code >> 8 == 0xF0))
-        text[signs] = [in_font(chr(each), font) for each in code[signs].tolist()]
+        text[signs] = [in_font(chr(each), font.removeprefix("Open")) for each in code[signs].tolist()]
 
 
 def _reads_as_words(text: str) -> bool:
@@ -119,7 +119,14 @@ def _as_drawn(glyphs: Glyphs) -> Glyphs:
     downward = np.argsort(glyphs.baseline, kind="stable")
     line = np.empty(len(glyphs), int)
     line[downward] = np.cumsum(np.diff(glyphs.baseline[downward], prepend=0) > 0.2 * glyphs.size[downward])
-    order = np.lexsort((glyphs.box[:, 0] + glyphs.box[:, 2], line, glyphs.quarter))
+    backward = np.isin(line, line[[bool(RIGHT_TO_LEFT.search(text)) for text in glyphs.text]])
+    if backward.mean() > 0.5:
+        backward[:], rank = True, line
+    else:  # the other lines keep the order of drawing, which shows their columns and cells
+        _, firsts, lines = np.unique(line, return_index=True, return_inverse=True)
+        rank = np.where(backward, firsts[lines], np.arange(len(glyphs)))
+    order = np.lexsort((glyphs.box[:, 0] + glyphs.box[:, 2], rank, glyphs.quarter))
     drawn, words = glyphs[order], np.cumsum(glyphs.spaced)[order]
-    drawn.spaced[1:] = (words[1:] != words[:-1]) & (drawn.box[1:, 0] - drawn.box[:-1, 2] > 0.1 * drawn.size[1:])
+    is_apart = (words[1:] != words[:-1]) & (drawn.box[1:, 0] - drawn.box[:-1, 2] > 0.1 * drawn.size[1:])
+    drawn.spaced[1:] = np.where(backward[order][1:], is_apart, drawn.spaced[1:])
     return drawn
