@@ -46,6 +46,16 @@ export function button(text, style, problem, action) {
   return h("button", { type: "button", class: style, onclick: attempt(problem, action) }, text);
 }
 
+export function copyButton(text, style, problem, link) {
+  return button(text, style, problem, async ({ target }) => {
+    // Browsers offer the clipboard only over HTTPS and on localhost.
+    if (!navigator.clipboard) return prompt("Copy this link:", link);
+    await navigator.clipboard.writeText(link);
+    target.textContent = "Copied";
+    setTimeout(() => target.replaceChildren(text), 2000);
+  });
+}
+
 /** The first click of two may move the page, and the second was never meant for what then lies under the pointer. */
 export function ignoreStrayClicks() {
   let first;
@@ -61,7 +71,7 @@ export function ignoreStrayClicks() {
 }
 
 function blame(field, message) {
-  const line = h("p", { class: "problem", role: "alert", id: `${field.name}-problem` }, message);
+  const line = h("p", { class: "problem", role: "alert", id: `${field.name || field.id}-problem` }, message);
   const mend = () => {
     line.remove();
     field.removeAttribute("aria-invalid");

@@ -1,5 +1,6 @@
 // Calls to the public API. Paths are relative, so the page also works under a proxy's prefix.
 
+import { h } from "./dom.js";
 import { askForKey, storedKey } from "./key.js";
 
 export class ApiError extends Error {
@@ -34,21 +35,52 @@ export async function get(path, options) {
   return (await request(path, options)).json();
 }
 
-export async function post(path, body, headers = {}) {
-  const json = body && { body: JSON.stringify(body), headers: { ...headers, "Content-Type": "application/json" } };
-  return (await request(path, { method: "POST", ...json })).json();
+/** With a `file`, the body goes beside it, as the part `request`. */
+export async function send(method, path, body, { headers, file } = {}) {
+  const options = { method, headers, body: body && JSON.stringify(body) };
+  if (file) {
+    const form = new FormData();
+    form.append("request", options.body);
+    form.append("file", file);
+    options.body = form;
+  } else if (body) options.headers = { ...headers, "Content-Type": "application/json" };
+  return (await request(path, options)).json();
+}
+
+export function post(path, body) {
+  return send("POST", path, body);
 }
 
 /** If the answer is lost, sending the same again, even after a reload, gives the run that the first one started. */
-export async function postOnce(path, body) {
+export async function postOnce(path, body, file) {
   const name = `unanswered:${path}`;
-  const sent = JSON.stringify(body);
+  const sent = JSON.stringify([body, file?.name, file?.size, file?.lastModified]);
   const earlier = JSON.parse(sessionStorage.getItem(name));
   const key = earlier?.sent === sent ? earlier.key : crypto.getRandomValues(new Uint32Array(4)).join("-");
   sessionStorage.setItem(name, JSON.stringify({ sent, key }));
-  const answer = await post(path, body, { "Idempotency-Key": key });
-  sessionStorage.removeItem(name);
-  return answer;
+  let mayBeLost = false;
+  try {
+    return await send("POST", path, body, { headers: { "Idempotency-Key": key }, file });
+  } catch (error) {
+    mayBeLost = error.isPassing ?? true;
+    throw error;
+  } finally {
+    if (!mayBeLost) sessionStorage.removeItem(name);
+  }
+}
+
+/** What another tab deleted, or what was never made since its name or its only file was refused, is no failure. */
+export function orIfGone(error, instead) {
+  if (![404, 422].includes(error.status)) throw error;
+  return instead;
+}
+
+/** Through fetch, since a plain link could not carry the key. */
+export async function download(path, title, suffix) {
+  const name = title.match(/[\p{L}\p{M}\p{N}]+/gu)?.slice(0, 10) ?? ["research"];
+  const href = URL.createObjectURL(await (await request(path)).blob());
+  h("a", { href, download: `${name.join("-")}.${suffix}` }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
 export function threadPath(id) {

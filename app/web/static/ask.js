@@ -1,12 +1,13 @@
-// The form that starts a thread.
+// The form that starts a job.
 
 import { attempt, FieldError } from "./actions.js";
-import { get, postOnce } from "./api.js";
+import { get } from "./api.js";
 import { budgetFields, budgetOf } from "./budget.js";
 import { FOLDER } from "./collection.js";
+import { Columns } from "./columns.js";
 import { Documents } from "./documents.js";
 import { fill, h } from "./dom.js";
-import { threadLink } from "./links.js";
+import { JOBS } from "./jobs.js";
 import { keepForm, submitOnEnter } from "./typing.js";
 
 export async function showAsk(main) {
@@ -25,51 +26,96 @@ export async function showAsk(main) {
   );
   form.querySelector("#budget").append(budgetFields());
   const save = keepForm(form, "ask");
+  const columns = new Columns(form.querySelector("#columns"));
+  const show = () => showChoices(form, documents);
   const documents = new Documents(form.querySelector("#documents"), {
     names,
     defaults,
     limits: info.limits,
-    onChange: () => summarise(),
+    onChange: show,
   });
-  const summarise = () => {
-    const places = [...new FormData(form).getAll("providers"), ...documents.describe()];
-    fill(form.querySelector("#documents summary small"), places.join(" · ") || "nothing is ticked");
-    fill(form.querySelector("#options summary small"), changedOptions(form).join(" · "));
-  };
-  const start = attempt(form.querySelector("#refusal"), async () => {
-    if (!form.elements.query.value.trim()) throw new FieldError("query", "Type a question first.");
-    const thread = await postOnce("research", requestOf(form, await documents.chosen()));
+  const submit = attempt(form.querySelector("#refusal"), async () => {
+    const address = await start(form, documents, columns);
     form.elements.query.value = "";
     save();
-    location.assign(threadLink(thread.thread_id));
+    location.assign(address);
   });
-  form.addEventListener("submit", start);
-  form.addEventListener("input", summarise);
-  summarise();
-  submitOnEnter(form.elements.query);
+  form.addEventListener("submit", submit);
+  form.addEventListener("input", show);
+  offerFile(form, show);
+  show();
+  submitOnEnter(form.elements.query, () => !jobOf(form).takesFile);
   form.elements.query.focus();
   documents.openIfLinked();
 }
 
-function requestOf(form, { collections, files }) {
+function jobOf(form) {
+  return JOBS[form.elements.job.value];
+}
+
+function fileOf(form) {
+  return jobOf(form).takesFile ? form.elements.given.files[0] : undefined;
+}
+
+async function start(form, documents, columns) {
+  const [job, file] = [jobOf(form), fileOf(form)];
+  if (!file && !form.elements.query.value.trim()) throw new FieldError("query", job.missing);
+  const { collections, files } = await documents.chosen();
   const fields = new FormData(form);
   const providers = [...fields.getAll("providers"), ...collections];
-  if (!providers.length) throw new Error("Tick at least one provider, or add a document.");
-  return {
-    query: fields.get("query"),
-    depth: fields.get("depth"),
-    language: fields.get("language").trim() || null,
+  if (!providers.length && !job.needsNoProvider) throw new Error("Tick at least one provider, or add a document.");
+  const shared = {
     providers,
-    ...(files && { documents: files }),
-    clarify: fields.has("clarify"),
-    approve: fields.getAll("approve"),
+    documents: files,
+    language: fields.get("language").trim() || null,
     budget: budgetOf(form),
   };
+  return job.start({ fields, file, columns }, shared);
+}
+
+function showChoices(form, documents) {
+  const [job, file, { query }] = [jobOf(form), fileOf(form), form.elements];
+  for (const part of form.querySelectorAll("[data-jobs]")) {
+    part.hidden = !part.dataset.jobs.split(" ").includes(form.elements.job.value);
+  }
+  Object.assign(query, { placeholder: job.placeholder, hidden: Boolean(file) });
+  form.querySelector(".given button").hidden = !file;
+  const places = [...new FormData(form).getAll("providers"), ...documents.describe()];
+  const texts = {
+    h1: job.heading,
+    ".lead": job.lead,
+    "[for=query]": job.label,
+    "[type=submit]": job.submit,
+    "#documents summary small": places.join(" · ") || "nothing is ticked",
+    "#options summary small": changedOptions(form).join(" · "),
+  };
+  for (const [selector, text] of Object.entries(texts)) fill(form.querySelector(selector), text);
+}
+
+/** A file that is dropped on the box is the job's own. Anywhere else, it is a document to search. */
+function offerFile(form, onChange) {
+  const { given, query } = form.elements;
+  const onDrag = (event) => {
+    if (!jobOf(form).takesFile || !event.dataTransfer.types.includes("Files")) return;
+    event.preventDefault();
+    event.stopPropagation();
+    if (event.type !== "drop") return;
+    const first = new DataTransfer();
+    first.items.add(event.dataTransfer.files[0]);
+    given.files = first.files;
+    onChange();
+  };
+  for (const type of ["dragover", "drop"]) form.querySelector(".composer").addEventListener(type, onDrag);
+  form.querySelector(".given button").addEventListener("click", () => {
+    given.value = "";
+    onChange();
+    query.focus();
+  });
 }
 
 /** Options outlast a question and are folded away, so any that is not the default is named on the fold. */
 function changedOptions(form) {
-  return [...form.querySelectorAll("#options input")].flatMap((input) => {
+  return [...form.querySelectorAll("#options > :not([hidden]) input")].flatMap((input) => {
     if (input.type === "checkbox") return input.checked === input.defaultChecked ? [] : input.dataset.changed;
     if (input.type === "number")
       return input.value ? `${input.value} ${input.labels[0].textContent.toLowerCase()}` : [];

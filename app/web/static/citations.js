@@ -10,7 +10,7 @@ const ENOUGH_ROOM = 220;
 // Long enough for the pointer to cross from the citation to its card.
 const LINGER_MS = 150;
 
-const card = document.body.appendChild(h("div", { id: "quote-card", role: "tooltip", hidden: true }));
+const card = document.body.appendChild(h("div", { id: "quote-card", class: "quotes", role: "tooltip", hidden: true }));
 let anchor = null;
 let leaving;
 
@@ -20,15 +20,28 @@ export function wireCitations(article, threadId, report) {
     const quotes = link.dataset.evidence.split(" ").map((id) => evidence.get(id));
     const source = report.sources.find(({ id }) => id === quotes[0].source_id);
     link.removeAttribute("title");
-    for (const type of ["mouseenter", "focus"]) link.addEventListener(type, () => show(link, source, quotes));
-    link.addEventListener("mouseleave", hideSoon);
-    link.addEventListener("blur", hide);
-    link.addEventListener("click", (event) => {
-      event.preventDefault();
-      hide();
-      openSource(threadId, source, quotes);
-    });
+    wireQuotes(link, threadId, source, quotes);
   }
+}
+
+export function wireQuotes(link, threadId, source, quotes) {
+  for (const type of ["mouseenter", "focus"]) link.addEventListener(type, () => show(link, source, quotes));
+  link.addEventListener("mouseleave", hideSoon);
+  link.addEventListener("blur", hide);
+  link.addEventListener("click", (event) => {
+    event.preventDefault();
+    hide();
+    openSource(threadId, source, quotes);
+  });
+}
+
+export function drawQuote({ quote, page, file, ocr, section }) {
+  const text = structured(quote, (start, end) => quote.slice(start, end), { below: 3 });
+  return [
+    h("blockquote", { dir: "auto" }, text),
+    (page || section) && h("small", { dir: "auto" }, page ? `${file ?? ""} p. ${page}`.trim() : section),
+    ocr && h("small", {}, " Read by OCR"),
+  ];
 }
 
 function show(link, source, quotes) {
@@ -38,15 +51,7 @@ function show(link, source, quotes) {
   fill(
     card,
     h("p", {}, h("b", { dir: "auto" }, source.title), h("small", {}, site(source.url))),
-    quotes.map(({ quote, page, file, ocr, section }) => [
-      h(
-        "blockquote",
-        { dir: "auto" },
-        structured(quote, (start, end) => quote.slice(start, end), { below: 3 }),
-      ),
-      (page || section) && h("small", { dir: "auto" }, page ? `${file ?? ""} p. ${page}`.trim() : section),
-      ocr && h("small", {}, " Read by OCR"),
-    ]),
+    quotes.map(drawQuote),
   );
   card.hidden = false;
   place();

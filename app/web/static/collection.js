@@ -1,7 +1,7 @@
 // A collection, or the server's own folder: its files with their warnings, which of them are ticked, and adding and deleting.
 
 import { button, problemLine } from "./actions.js";
-import { get, request } from "./api.js";
+import { get, orIfGone, request } from "./api.js";
 import { fill, h } from "./dom.js";
 import { count } from "./words.js";
 
@@ -67,14 +67,19 @@ export class Collection {
     this.uploads.append(row);
     return async () => {
       try {
-        const { name } = await this.#upload(file, maxBytes);
+        const { documents, replaced } = await this.#upload(file, maxBytes);
+        const [{ name, warnings }] = documents;
         await this.refresh();
         this.#tick(Array.isArray(this.ticks) ? [...new Set([...this.ticks, name])] : true);
+        // The list tells of its warnings too, but a long one is folded away.
+        const unseen = this.fold.open && this.#files?.length <= LISTED_AT_ONCE ? [] : warnings;
+        if (!replaced.length && !unseen.length) return row.remove();
+        const outcome = replaced.length ? "Replaced the file of that name." : "Added.";
+        fill(row, file.name, h("small", {}, outcome), unseen.map(warningLine));
       } catch (error) {
         fill(row, file.name, h("small", { class: "problem" }, error.message));
         throw error;
       }
-      row.remove();
     };
   }
 
@@ -83,7 +88,7 @@ export class Collection {
     if (file.size > maxBytes) throw new Error(`A file may be at most ${Math.floor(maxBytes / 1e6)} MB.`);
     const body = new FormData();
     body.append("file", file);
-    return (await (await request(`${this.path}/documents`, { method: "POST", body })).json()).documents[0];
+    return (await request(`${this.path}/documents`, { method: "POST", body })).json();
   }
 
   #show(files) {
@@ -154,10 +159,4 @@ export class Collection {
 
 function warningLine({ message }) {
   return h("p", { class: "warning", dir: "auto" }, message);
-}
-
-/** What another tab deleted, or what was never made since its name or its only file was refused, is no failure. */
-function orIfGone(error, instead) {
-  if (![404, 422].includes(error.status)) throw error;
-  return instead;
 }

@@ -3,7 +3,9 @@
 import { h } from "./dom.js";
 import { threadLink } from "./links.js";
 import { hasReport } from "./runs.js";
-import { count } from "./words.js";
+import { count, moment, STATUS } from "./words.js";
+
+const LINKS_AT_ONCE = 6;
 
 /** Without what shows elsewhere: the query, an open question, and the closing summary. */
 export function conversationOf(run) {
@@ -19,11 +21,29 @@ export function drawConversation({ messages, isFolded }) {
   return isFolded ? h("details", { class: "fold" }, summary, h("div", { class: "conversation" }, turns)) : turns;
 }
 
-export function drawRunLinks(threadId, { shown, runs }) {
-  return runs.map(([id, query], index) => {
-    const attributes = { href: threadLink(threadId, id), "aria-current": id === shown && "page", dir: "auto" };
-    return h("a", attributes, `${index + 1}. ${query}`);
-  });
+export function runLinksOf(groups, shown) {
+  return groups.map(([run], place) => ({
+    id: run.id,
+    text: `${place + 1}. ${nameOf(run)}`,
+    isShown: run === shown[0],
+  }));
+}
+
+export function drawRunLinks(threadId, runs) {
+  const links = runs.map(({ id, text, isShown }) =>
+    h("a", { href: threadLink(threadId, id), "aria-current": isShown && "page", dir: "auto" }, text),
+  );
+  const list = h("div", { class: "runs" }, links);
+  if (runs.length <= LINKS_AT_ONCE) return list;
+  const place = runs.findIndex(({ isShown }) => isShown) + 1;
+  return h("details", { class: "fold" }, h("summary", {}, `Run ${place} of ${runs.length}`), list);
+}
+
+/** A refresh repeats its question, so it goes by its day and by what it found. */
+function nameOf(run) {
+  if (run.kind !== "refresh") return run.messages[0].content;
+  const found = run.changes ? count(run.changes, "change") : "no change";
+  return `Refresh, ${moment(run.createdAt)}: ${hasReport(run) ? found : STATUS[run.status].toLowerCase()}`;
 }
 
 export function drawUnsent({ text }) {

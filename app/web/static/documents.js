@@ -49,8 +49,7 @@ export class Documents {
     const known = this.#refused.length;
     while (this.#uploading) await this.#queue;
     const refused = this.#refused.slice(known).join(", ");
-    if (refused)
-      throw new Error(`${refused} could not be added, so nothing was started. Press Research to go on anyway.`);
+    if (refused) throw new Error(`${refused} could not be added, so nothing was started. Press again to go on anyway.`);
     const ticked = this.#ticked();
     await Promise.all(ticked.map((each) => each.load()));
     const empty = ticked.find(({ ticks }) => !ticks);

@@ -28,6 +28,15 @@ export function region(element, draw) {
   return { element, show };
 }
 
+/** A modal dialog, which is thrown away when it closes. */
+export function openDialog(title, ...body) {
+  const close = h("button", { type: "button", class: "quiet close", onclick: () => dialog.close() }, "Close");
+  const attributes = { closedby: "any", "aria-label": title, onclose: () => dialog.remove() };
+  const dialog = h("dialog", attributes, h("h2", { dir: "auto" }, title), body, close);
+  document.body.appendChild(dialog).showModal();
+  return dialog;
+}
+
 /** Only a web address becomes a link. */
 export function webLink(url, text) {
   if (!/^https?:\/\//i.test(url)) return h("span", { dir: "auto" }, text);

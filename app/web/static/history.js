@@ -1,10 +1,10 @@
-// The list of threads, newest first. It can be searched, and keeps itself current.
+// The list of threads and tables, newest first. It can be searched, and keeps itself current.
 
 import { button, problemLine } from "./actions.js";
 import { get } from "./api.js";
 import { fill, h, region } from "./dom.js";
-import { shownThread, threadLink } from "./links.js";
-import { moment, STATUS } from "./words.js";
+import { shownTable, shownThread, tableLink, threadLink } from "./links.js";
+import { moment, STATUS, tableTitle } from "./words.js";
 
 const PAGE_SIZE = 30;
 const LARGEST_PAGE = 200;
@@ -39,11 +39,13 @@ export async function refreshHistory() {
   const turn = ++newest;
   const words = search.value.trim();
   try {
-    const { threads, hasMore } = await fetchThreads(words);
+    const [threads, tables] = await Promise.all([fetchThreads(words), fetchTables(words)]);
     if (turn !== newest) return;
-    showThreads(threads);
+    const items = [...threads.items, ...tables.items].sort((one, other) => other.time - one.time);
+    const hasMore = threads.hasMore || tables.hasMore || items.length > wanted;
+    showItems(items.slice(0, wanted));
     const hint = words ? "No thread has those words." : "Your threads will be listed here.";
-    footer.show({ hasMore, hint: !threads.length && hint });
+    footer.show({ hasMore, hint: !items.length && hint });
   } catch (error) {
     const hint = error.status === 401 ? "Enter a key to see your threads." : "The history could not be loaded.";
     if (turn === newest) footer.show({ hint });
@@ -54,42 +56,59 @@ export function statusBadge(status) {
   return h("span", { class: "status", "data-status": status }, STATUS[status]);
 }
 
-async function fetchThreads(q) {
-  const threads = [];
-  let cursor;
-  do {
-    const limit = Math.min(wanted - threads.length, LARGEST_PAGE);
-    const query = new URLSearchParams({ limit, ...(q && { q }), ...(cursor && { cursor }) });
-    const page = await get(`threads?${query}`, { asksForKey: false });
-    threads.push(...page.threads);
-    cursor = page.next_cursor;
-  } while (cursor && threads.length < wanted);
-  return { threads, hasMore: Boolean(cursor) };
+function fetchThreads(q) {
+  return fetchList("threads", q && { q }, ({ thread_id: id, query: title }) => ({ id, title, href: threadLink(id) }));
 }
 
-/** In place, so that a link keeps its focus. */
-function showThreads(threads) {
-  const ids = new Set(threads.map(({ thread_id }) => thread_id));
-  for (const [id, { item }] of entries) {
-    if (!ids.has(id) && entries.delete(id)) item.remove();
-  }
-  threads.forEach((thread, place) => {
-    if (!entries.has(thread.thread_id)) entries.set(thread.thread_id, entry(thread));
-    const { item, status } = entries.get(thread.thread_id);
-    status.show(thread.status);
-    if (list.children[place] !== item) list.insertBefore(item, list.children[place] ?? null);
+/** The server does not search them, but they are few. */
+function fetchTables(words) {
+  const sought = words.toLowerCase().split(/\s+/);
+  return fetchList("tables", {}, (table) => {
+    const title = `Table: ${tableTitle(table)}`;
+    const fits = sought.every((word) => title.toLowerCase().includes(word));
+    return fits && { id: table.table_id, title, href: tableLink(table.table_id) };
   });
 }
 
-function entry(thread) {
+/** `itemOf` may leave one out. */
+async function fetchList(name, filter, itemOf) {
+  const items = [];
+  let cursor;
+  do {
+    const query = new URLSearchParams({ limit: Math.min(wanted, LARGEST_PAGE), ...filter, ...(cursor && { cursor }) });
+    const page = await get(`${name}?${query}`, { asksForKey: false });
+    for (const each of page[name]) {
+      const item = itemOf(each);
+      if (item) items.push({ ...item, status: each.status, time: Date.parse(each.created_at) });
+    }
+    cursor = page.next_cursor;
+  } while (cursor && items.length < wanted);
+  return { items, hasMore: Boolean(cursor) };
+}
+
+/** In place, so that a link keeps its focus. */
+function showItems(items) {
+  const ids = new Set(items.map(({ id }) => id));
+  for (const [id, { line }] of entries) {
+    if (!ids.has(id) && entries.delete(id)) line.remove();
+  }
+  items.forEach((item, place) => {
+    if (!entries.has(item.id)) entries.set(item.id, entry(item));
+    const { line, status } = entries.get(item.id);
+    status.show(item.status);
+    if (list.children[place] !== line) list.insertBefore(line, list.children[place] ?? null);
+  });
+}
+
+function entry({ id, title, href, time }) {
   const status = region(h("span"), statusBadge);
   const link = h(
     "a",
-    { href: threadLink(thread.thread_id), "aria-current": thread.thread_id === shownThread && "page" },
-    h("span", { class: "clamped", dir: "auto" }, thread.query.slice(0, MAX_TITLE_CHARS)),
-    h("small", {}, status.element, moment(thread.created_at)),
+    { href, "aria-current": [shownThread, shownTable].includes(id) && "page" },
+    h("span", { class: "clamped", dir: "auto" }, title.slice(0, MAX_TITLE_CHARS)),
+    h("small", {}, status.element, moment(time)),
   );
-  return { item: h("li", {}, link), status };
+  return { line: h("li", {}, link), status };
 }
 
 function drawFooter({ hasMore, hint }) {

@@ -6,10 +6,11 @@ import { fill, h } from "./dom.js";
 import { refreshHistory, showHistory } from "./history.js";
 import { askForKey } from "./key.js";
 import { shownThread, threadLink } from "./links.js";
+import { showTable } from "./table.js";
 import { showThread } from "./thread.js";
 
 /** By the parameter that names what to show, as in `?thread=ID`. With none, the question box. */
-const VIEWS = { thread: showThread };
+const VIEWS = { thread: showThread, table: showTable };
 
 const main = document.querySelector("main");
 const menu = document.querySelector("#menu");
@@ -24,7 +25,7 @@ function showFailure(error) {
       h("a", { class: "button primary", href: threadLink(shownThread) }, "Open the latest"),
     ],
     404: [
-      "No such thread",
+      `No such ${view}`,
       "It was deleted, or it belongs to another key.",
       h("a", { class: "button primary", href: "./" }, "Start a new one"),
     ],

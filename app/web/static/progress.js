@@ -5,12 +5,12 @@ import { hasReport, isWorking } from "./runs.js";
 import { openSource } from "./source.js";
 import { count, moment, site } from "./words.js";
 
+/** By the run's kind. */
 const PHASES = {
-  scoping: "Scope",
-  planning: "Plan",
-  researching: "Search",
-  evaluating: "Evaluate",
-  reporting: "Write",
+  report: { scoping: "Scope", planning: "Plan", researching: "Search", evaluating: "Evaluate", reporting: "Write" },
+  answer: { scoping: "Aim", researching: "Search", reporting: "Answer" },
+  verify: { scoping: "Read", researching: "Check", reporting: "Mark" },
+  refresh: { researching: "Read again", evaluating: "Compare", reporting: "Update" },
 };
 const WAITING = { queued: "Waiting for a worker…", scoping: "Reading what you asked…", planning: "Making a plan…" };
 const SUFFICIENT_COVERAGE = 0.7;
@@ -24,8 +24,8 @@ export function progressView(threadId) {
   let wasFolded;
 
   function show(run) {
-    phases.show(isWorking(run) && { status: run.status, phase: run.phase, waiting: run.waiting });
-    trail.hidden = !run.plan.length || run.pending?.kind === "plan";
+    phases.show(isWorking(run) && { kind: run.kind, status: run.status, phase: run.phase, waiting: run.waiting });
+    trail.hidden = !run.plan.length || (hasReport(run) && !run.steps.length) || run.pending?.kind === "plan";
     const sources = new Set(run.steps.map((step) => step.source_id).filter(Boolean));
     summary.show({ subQuestions: run.plan.length, sources: sources.size });
     // It folds away once there is something better to read, and otherwise stays as the reader left it.
@@ -48,10 +48,10 @@ export function coverageMeter(score) {
   return h("small", { class: "coverage" }, meter, `${Math.round(score * 100)}% covered`);
 }
 
-function drawPhases({ status, phase, waiting }) {
-  const steps = Object.entries(PHASES).map(([name, text]) =>
-    h("li", { "aria-current": name === phase && "step" }, text),
-  );
+function drawPhases({ kind, status, phase, waiting }) {
+  const phases = PHASES[kind] ?? PHASES.answer;
+  const current = phases[phase] ?? Object.values(phases)[0];
+  const steps = Object.values(phases).map((text) => h("li", { "aria-current": text === current && "step" }, text));
   const note = WAITING[status] ?? WAITING[phase];
   return [
     h("ol", { class: "phases" }, steps),
@@ -72,7 +72,8 @@ function drawWait({ service, reason, message, until }) {
 }
 
 function drawSummary({ subQuestions, sources }) {
-  return ["Research trail", h("small", {}, `${count(subQuestions, "sub-question")} · ${count(sources, "source")}`)];
+  const parts = subQuestions > 1 && `${count(subQuestions, "sub-question")} · `;
+  return ["Research trail", h("small", {}, parts, count(sources, "source"))];
 }
 
 function drawSubQuestion(threadId, { question, steps, coverage }) {

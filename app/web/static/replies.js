@@ -2,12 +2,14 @@
 
 import { attempt, button, FieldError, problemLine } from "./actions.js";
 import { fill, h } from "./dom.js";
+import { threadLink } from "./links.js";
 import { coverageMeter } from "./progress.js";
 import { keepForm, submitOnEnter } from "./typing.js";
 import { count } from "./words.js";
 
 const MAX_SUB_QUESTIONS = 20;
 const FORMS = { clarification: clarificationForm, plan: planForm, findings: findingsForm };
+const MODES = { report: "with a report", answer: "with a short answer" };
 const SPENT = { budget: "The budget is spent", deadline: "The time allowed is used up" };
 
 export function drawPending({ pending, stopReason }, send) {
@@ -22,10 +24,16 @@ export function drawPending({ pending, stopReason }, send) {
   return card;
 }
 
-export function drawFollowUp(threadId, runId, send) {
-  const placeholder = "Go deeper, narrow it down, or put it another way";
-  const options = { label: "Follow up", submit: "Send", placeholder, draft: threadId };
-  return messageForm(options, (fields) => send({ ...fields, in_reply_to: runId }));
+export function drawFollowUp(threadId, { runId, mode, isEarlier }, send) {
+  if (isEarlier) {
+    const latest = h("a", { href: threadLink(threadId) }, "Open the latest");
+    return h("p", { class: "notice" }, "The thread has gone on since this run. ", latest, " to follow up.");
+  }
+  const options = Object.entries(MODES).map(([value, text]) => h("option", { value, selected: value === mode }, text));
+  const choice = h("select", { name: "mode", "aria-label": "Reply with" }, options);
+  const placeholder = "Ask about it, go deeper, or have it changed";
+  const form = { label: "Follow up", submit: "Send", placeholder, draft: threadId, choice };
+  return messageForm(form, (fields) => send({ ...fields, mode: choice.value, in_reply_to: runId }));
 }
 
 function clarificationForm(pending, reply) {
@@ -110,7 +118,7 @@ function approvalAlone(cause, reply) {
 }
 
 /** Where it `canApprove`, an approval takes what was typed along. */
-function messageForm({ label, submit, style, placeholder, draft, canApprove }, send) {
+function messageForm({ label, submit, style, placeholder, draft, canApprove, choice }, send) {
   const problem = problemLine();
   const box = h("textarea", { id: "message", name: "content", rows: 1, dir: "auto", placeholder });
   const sendWith = async (fields) => {
@@ -124,7 +132,7 @@ function messageForm({ label, submit, style, placeholder, draft, canApprove }, s
   const form = h(
     "form",
     { class: "message", onsubmit: attempt(problem, () => sendWith({})) },
-    [approve, h("label", { for: box.id }, label), box],
+    [approve, h("div", { class: "caption" }, h("label", { for: box.id }, label), choice), box],
     [h("button", { type: "submit", class: style }, submit), problem],
   );
   const save = keepForm(form, draft);

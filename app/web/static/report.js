@@ -1,8 +1,9 @@
 // A report: its draft as it is written, and then the article of the HTML export, so there is one renderer for that.
 
 import { button, problemLine } from "./actions.js";
-import { get, request, threadPath } from "./api.js";
+import { download, get, request, threadPath } from "./api.js";
 import { wireCitations } from "./citations.js";
+import { drawData } from "./data.js";
 import { fill, h } from "./dom.js";
 import { isWorking } from "./runs.js";
 import { structured } from "./structure.js";
@@ -17,20 +18,23 @@ const DOWNLOADS = [
   ["json", "JSON", "json"],
 ];
 
-export function reportView(threadId) {
+export function reportView(threadId, isAside) {
   const element = h("div");
   const note = h("p", { class: "hint draft-note" });
   const draft = h("div", { class: "report draft" });
   let shown = { draft: "" };
+  let loading;
 
+  /** Resolves once a finished report is in view. */
   function show(run, query) {
     // A report that was cut short stays in view through a retry, but for while its successor is being written.
     const version = run.reportEvent && !(isWorking(run) && run.draft) && `${run.id} ${run.reportEvent}`;
     if (version && version !== shown.version) {
       const pathOf = (format) => `${threadPath(threadId)}/report?${new URLSearchParams({ format, run: run.id })}`;
-      load({ threadId, query, pathOf }, (...parts) => shown.version === version && fill(element, parts));
+      const setting = { threadId, runId: run.id, query, isAnswer: run.kind === "answer", isAside, pathOf };
+      loading = load(setting, (...parts) => shown.version === version && fill(element, parts));
       // The draft stays until the report is ready, so that its reader keeps their place.
-      if (!draft.isConnected) fill(element, h("p", { class: "waiting" }, "Setting the report…"));
+      if (!draft.isConnected) fill(element, h("p", { class: "waiting" }, "Loading…"));
     } else if (!version) {
       if (run.draft !== shown.draft || shown.version) showDraft(draft, run.draft);
       if (!run.draft) fill(element);
@@ -38,6 +42,7 @@ export function reportView(threadId) {
       note.textContent = `A draft, not yet checked.${isWorking(run) ? " Its citations come with the check." : ""}`;
     }
     shown = { version, draft: run.draft };
+    return loading;
   }
 
   return { element, show };
@@ -61,14 +66,18 @@ function marked(text) {
 }
 
 async function load(run, show) {
-  const { threadId, query, pathOf } = run;
+  const { threadId, runId, query, isAnswer, isAside, pathOf } = run;
   try {
     const [report, html] = await Promise.all([get(pathOf("json")), request(pathOf("html")).then((got) => got.text())]);
     const article = articleOf(html);
-    if (report.title === query) article.querySelector("h1").remove(); // it already heads the page
+    if (isAnswer || query.endsWith(report.title)) article.querySelector("h1").remove(); // it already heads the run
+    if (isAside) trimAside(article, runId);
     wireCitations(article, threadId, report);
-    show(h("div", { class: "reading" }, reportBar(report, article, pathOf), article));
-    if (location.hash) document.getElementById(location.hash.slice(1))?.scrollIntoView();
+    if (report.data !== null) placeData(article, drawData(threadId, report));
+    // What changed is the news, so it comes before the title and the contents.
+    article.prepend(...article.querySelectorAll("[data-role=changes]"));
+    show(h("div", { class: "reading" }, !isAside && reportBar(report, article, pathOf), article));
+    if (location.hash && !isAside) document.getElementById(location.hash.slice(1))?.scrollIntoView();
   } catch (error) {
     const problem = h("p", { class: "problem", role: "alert" }, error.message);
     show(
@@ -86,15 +95,29 @@ function articleOf(html) {
   return article;
 }
 
+/** Below a report, an answer is only its words, with its sources folded away. No id may be the report's too. */
+function trimAside(article, runId) {
+  const sources = article.querySelector("#sources ol");
+  for (const part of article.querySelectorAll("nav, #sources, section:first-of-type > h2")) part.remove();
+  if (sources) {
+    const summary = h("summary", {}, count(sources.children.length, "source"));
+    article.append(h("details", { class: "fold cited" }, summary, sources));
+  }
+  for (const name of ["id", "popovertarget"]) {
+    for (const each of article.querySelectorAll(`[${name}]`)) each.setAttribute(name, each.getAttribute(name) + runId);
+  }
+}
+
+function placeData(article, table) {
+  const first = article.querySelector("section");
+  if (first) first.before(table);
+  else article.append(table);
+}
+
 function reportBar(report, article, pathOf) {
   const problem = problemLine();
-  const name =
-    report.title
-      .match(/[\p{L}\p{M}\p{N}]+/gu)
-      ?.slice(0, 10)
-      .join("-") ?? "report";
   const buttons = DOWNLOADS.map(([format, text, suffix]) =>
-    button(text, "quiet", problem, () => download(pathOf(format), `${name}.${suffix}`)),
+    button(text, "quiet", problem, () => download(pathOf(format), report.title, suffix)),
   );
   const [tally, doubts] = tallyOf(report, article);
   return h(
@@ -111,8 +134,8 @@ function reportBar(report, article, pathOf) {
 function tallyOf({ claims, sections }, article) {
   const supported = claims.filter((claim) => claim.support === "supported").length;
   const tally = `${supported} of ${count(claims.length, "claim")} supported`;
-  const marks = article.querySelectorAll(".mark");
-  if (!marks.length) return [h("span", {}, tally)];
+  const marks = article.querySelectorAll(".mark:not(.supported)");
+  if (!marks.length) return [h("span", {}, claims.length > 0 && tally)];
   const doubted = sections
     .flatMap(({ blocks }) => blocks.flatMap(({ sentences }) => sentences))
     .filter(({ kind, support }) => kind !== "remark" && support !== "supported");
@@ -140,11 +163,4 @@ function goTo(mark) {
   mark.tabIndex = -1;
   mark.focus({ preventScroll: true });
   mark.scrollIntoView({ block: "center" });
-}
-
-/** Through fetch, since a plain link could not carry the key. */
-async function download(path, filename) {
-  const href = URL.createObjectURL(await (await request(path)).blob());
-  h("a", { href, download: filename }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

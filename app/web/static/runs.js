@@ -13,6 +13,7 @@ const EFFECTS = {
   reflection: addStep,
   evaluation: (run, { coverage, stop_reason }) => Object.assign(run, { coverage, stopReason: stop_reason }),
   draft: (run, { text, offset }) => Object.assign(run, { draft: [...run.draft].slice(0, offset).join("") + text }),
+  changes: (run, { changes }) => Object.assign(run, { changes: changes.length }),
   warning: (run, warning) => run.warnings.push(warning),
   usage: (run, usage) => Object.assign(run, { usage }),
 };
@@ -22,6 +23,16 @@ export function applyEvent(runs, event) {
   const id = event.data.run_id;
   if (!runs.has(id)) runs.set(id, newRun(id));
   EFFECTS[event.name]?.(runs.get(id), event.data, event);
+}
+
+/** Each run with the answers that were asked after it, which leave it in place. */
+export function groupsOf(runs) {
+  const groups = [];
+  for (const run of runs.values()) {
+    if (run.kind === "answer" && groups.length) groups.at(-1).push(run);
+    else if (run.kind) groups.push([run]); // its first status, which tells its kind, may be yet to come
+  }
+  return groups;
 }
 
 /** Without the time that it was queued, stopped, or waiting for the user or for a service. */
@@ -43,12 +54,13 @@ function newRun(id) {
   };
 }
 
-function changeStatus(run, { status, phase, pending, waiting, error, created_at }, event) {
+function changeStatus(run, { kind, status, phase, pending, waiting, error, created_at }, event) {
   const time = Date.parse(created_at);
   if (hasReport(run)) Object.assign(run, { draft: "", warnings: [] }); // a retry writes it again
   if (run.workingSince) run.workedMs += time - run.workingSince;
   run.workingSince = status === "running" && !waiting && time;
-  Object.assign(run, { status, phase, pending, waiting, error, lastStatusEvent: event.id });
+  Object.assign(run, { kind, status, phase, pending, waiting, error, lastStatusEvent: event.id });
+  run.createdAt ??= created_at;
   if (hasReport(run)) run.reportEvent = event.id;
 }
 

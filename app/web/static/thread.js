@@ -1,21 +1,18 @@
-// A thread: follows its events, and keeps each part of the view up to date with one of its runs.
+// A thread: follows its events, and shows one of its runs with the answers that were asked after it.
 
 import { ApiError, get, post, postOnce, threadPath } from "./api.js";
-import { conversationOf, drawConversation, drawRunLinks, drawUnsent } from "./conversation.js";
+import { drawRunLinks, drawUnsent, runLinksOf } from "./conversation.js";
 import { fill, h, region } from "./dom.js";
-import { refreshHistory, statusBadge } from "./history.js";
+import { refreshHistory } from "./history.js";
 import { shownRun, threadLink } from "./links.js";
-import { drawOutcome } from "./outcome.js";
-import { progressView } from "./progress.js";
-import { drawFollowUp, drawPending } from "./replies.js";
-import { reportView } from "./report.js";
-import { applyEvent, hasEnded, isWorking, secondsWorked } from "./runs.js";
+import { offerRefresh } from "./refresh.js";
+import { drawFollowUp } from "./replies.js";
+import { runView } from "./run.js";
+import { applyEvent, groupsOf, hasEnded, hasReport, isWorking } from "./runs.js";
 import { Stream } from "./stream.js";
-import { drawControls, drawUsage } from "./toolbar.js";
-import { STATUS } from "./words.js";
+import { nameTab } from "./words.js";
 
 const REDRAW_MS = 50;
-const MAX_TITLE_CHARS = 80;
 
 export async function showThread(main, id) {
   const [thread, { limits }] = await Promise.all([get(threadPath(id)), get("info")]);
@@ -26,20 +23,31 @@ export async function showThread(main, id) {
 
 class ThreadView {
   #runs = new Map();
+  #views = new Map();
   #lastEvent = 0;
   #redraw = null;
   #fail;
+  /** What the reader has just done, until it is drawn: `started` a run, `steered` one, or `linked` to one. */
+  #deed = shownRun && "linked";
 
   constructor(thread, limits) {
-    Object.assign(this, { thread, limits, id: thread.thread_id });
+    Object.assign(this, { thread, limits, id: thread.thread_id, path: threadPath(thread.thread_id) });
     // The reader stays with this run, even if someone else follows up.
     this.shown = shownRun ?? thread.run_id;
     this.awaitedEvent = thread.last_event_id;
+    this.actions = {
+      send: (reply) => this.#send(reply),
+      cancel: () => this.#act(post(`${this.path}/cancel`)),
+      retry: (body) => this.#act(post(`${this.path}/retry`, body)),
+      refresh: () => this.#offerRefresh(),
+    };
     this.offline = h("p", { class: "offline waiting", role: "status", hidden: true }, "Connection lost. Reconnecting…");
-    this.parts = this.#parts();
-    const elements = Object.values(this.parts).map((part) => part.element);
-    this.element = h("div", { class: "thread" }, this.offline, elements);
-    this.parts.title.show(thread.query);
+    this.links = region(h("nav", { "aria-label": "Runs" }), (data) => drawRunLinks(this.id, data));
+    this.unsent = region(h("div"), drawUnsent);
+    this.list = h("div", { class: "shown-runs" }, h("p", { class: "waiting" }, "Loading…"));
+    this.followUp = region(h("div"), (data) => drawFollowUp(this.id, data, this.actions.send));
+    const parts = [this.offline, this.links.element, this.unsent.element, this.list, this.followUp.element];
+    this.element = h("div", { class: "thread" }, parts);
     this.stream = new Stream(this.id, {
       onEvent: (event) => this.#take(event),
       onConnection: (isUp) => this.offline.toggleAttribute("hidden", isUp),
@@ -56,28 +64,9 @@ class ThreadView {
     }).finally(() => clearInterval(clock));
   }
 
-  #parts() {
-    const send = (reply) => this.#send(reply);
-    const act = (route) => (body) => this.#act(post(`${threadPath(this.id)}/${route}`, body));
-    return {
-      runs: region(h("nav", { class: "runs", "aria-label": "Runs" }), (data) => drawRunLinks(this.id, data)),
-      title: region(h("h1", { class: "query", dir: "auto", tabindex: -1 }), (query) => query),
-      status: region(h("p", { class: "state", role: "status" }), statusBadge),
-      controls: region(h("div", { class: "controls" }), (data) => drawControls(this.id, data, act("cancel"))),
-      usage: region(h("p", { class: "usage" }), drawUsage),
-      unsent: region(h("div"), drawUnsent),
-      conversation: region(h("div", { class: "conversation" }), drawConversation),
-      pending: region(h("div", { "aria-live": "polite" }), (data) => drawPending(data, send)),
-      outcome: region(h("div"), (data) => drawOutcome(data, act("retry"))),
-      progress: progressView(this.id),
-      result: reportView(this.id),
-      followUp: region(h("div"), (run) => drawFollowUp(this.id, run, send)),
-    };
-  }
-
   async #send(reply) {
     try {
-      await this.#act(postOnce(`${threadPath(this.id)}/messages`, reply));
+      await this.#act(postOnce(`${this.path}/messages`, reply));
     } catch (error) {
       if (error.status !== 409) throw error;
       this.#showUnsent(reply.content);
@@ -85,39 +74,47 @@ class ThreadView {
     }
   }
 
+  #offerRefresh() {
+    offerRefresh(this.path, this.thread.schedule, {
+      start: () => this.#act(postOnce(`${this.path}/refresh`, {})),
+      onScheduled: (schedule) => {
+        this.thread.schedule = schedule;
+        this.#draw();
+      },
+    });
+  }
+
   /** Even a refusal is news: it may mean that the view is stale. */
   async #act(answer) {
     const thread = await answer.finally(() => this.stream.wake());
     this.awaitedEvent = Math.max(this.awaitedEvent, thread.last_event_id);
-    this.parts.unsent.show(null);
-    this.parts.title.element.focus({ preventScroll: true });
-    if (thread.run_id === this.shown) return;
+    this.unsent.show(null);
+    this.#deed = this.#views.has(thread.run_id) ? "steered" : "started";
     this.shown = thread.run_id;
-    history.replaceState(null, "", threadLink(this.id));
-    scrollTo(0, 0);
+    this.#redraw ??= setTimeout(() => this.#draw(), REDRAW_MS);
   }
 
   #showUnsent(text) {
-    this.parts.unsent.show({ text });
-    this.parts.unsent.element.scrollIntoView({ block: "nearest" });
+    this.unsent.show({ text });
+    this.unsent.element.scrollIntoView({ block: "nearest" });
   }
 
   #take(event) {
     applyEvent(this.#runs, event);
     this.#lastEvent = event.id;
-    if (event.name === "status" && event.id > this.thread.last_event_id) this.#refresh(event.data);
+    if (event.name === "status" && event.id > this.thread.last_event_id) this.#fetchAgain(event.data);
     this.#redraw ??= setTimeout(() => this.#draw(), REDRAW_MS);
   }
 
-  /** The stream tells neither of a new budget nor of the warnings that a retry has mended. */
-  #refresh(run) {
+  /** The stream tells neither of a new budget, nor of the warnings that a retry has mended, nor of the schedule. */
+  #fetchAgain(run) {
     refreshHistory();
     if (!hasEnded(run)) return;
     const keep = (thread) => {
       if (thread.last_event_id > this.thread.last_event_id) this.thread = thread;
       this.#draw();
     };
-    get(threadPath(this.id)).then(keep, () => {});
+    get(this.path).then(keep, () => {});
   }
 
   #latest() {
@@ -132,36 +129,57 @@ class ThreadView {
     this.#redraw = null;
     // Until the replay has caught up, the view would flash through questions that were answered long ago.
     if (this.#isBehind()) return;
-    const run = this.#runs.get(this.shown);
-    if (!run) return this.#fail(new ApiError("This thread has no such run.", 404, { code: "no_run" }));
+    const groups = groupsOf(this.#runs);
+    const group = groups.find((runs) => runs.some(({ id }) => id === this.shown));
+    if (!group) return this.#fail(new ApiError("This thread has no such run.", 404, { code: "no_run" }));
     const focused = document.activeElement;
     const box = this.element.querySelector(".message:not(:has([aria-busy])) textarea");
-    this.#show(run);
+    const loading = this.#show(group, groups);
     if (box?.value.trim() && !box.isConnected) this.#showUnsent(box.value);
+    this.#lead(group[0].id !== this.shown, loading);
     const isFocusLost = !focused.isConnected && document.activeElement === document.body;
-    if (isFocusLost) this.parts.title.element.focus({ preventScroll: true });
+    if (isFocusLost) this.#views.get(this.shown).heading.focus({ preventScroll: true });
   }
 
-  #show(run) {
-    const { parts, thread } = this;
-    const { id, status, error, pending } = run;
-    const runs = [...this.#runs.values()].map((each) => [each.id, each.messages[0].content]);
-    const query = run.messages[0].content;
-    const isLatest = run === this.#latest();
-    const isFetched = thread.run_id === id && thread.last_event_id >= run.lastStatusEvent;
-    const warnings = isFetched && hasEnded(run) ? thread.warnings : run.warnings;
-    const budgets = isLatest && { own: thread.request.budget, most: this.limits.max_budget };
-    parts.runs.show(runs.length > 1 && { shown: id, runs });
-    parts.title.show(query);
-    parts.status.show(status);
-    parts.controls.show({ id, isOver: hasEnded(run) });
-    parts.usage.show({ usage: run.usage, seconds: secondsWorked(run) });
-    parts.conversation.show(conversationOf(run));
-    parts.pending.show(pending && { pending, stopReason: run.stopReason });
-    parts.outcome.show({ id, status, error, warnings, budgets });
-    parts.progress.show(run);
-    parts.result.show(run, query);
-    parts.followUp.show(isLatest && hasEnded(run) && id);
-    document.title = `${STATUS[status]}: ${query.slice(0, MAX_TITLE_CHARS)} · deepresearch`;
+  /** Resolves once the results in view are loaded. */
+  #show(group, groups) {
+    const latest = this.#latest();
+    const canGoOn = group.includes(latest) && hasEnded(latest);
+    const canRefresh = canGoOn && group[0].kind !== "verify" && [...this.#runs.values()].some(hasReport);
+    const mode = latest.kind === "answer" ? "answer" : "report";
+    if (!this.#views.has(group[0].id)) {
+      this.#views.clear();
+      fill(this.list);
+    }
+    const loading = group.map((run, place) =>
+      this.#viewOf(run, place > 0).show(run, { thread: this.thread, isLatest: run === latest, canRefresh }),
+    );
+    this.links.show(groups.length > 1 && runLinksOf(groups, group));
+    this.followUp.show(group.includes(latest) ? canGoOn && { runId: latest.id, mode } : { isEarlier: true });
+    nameTab(group.at(-1).status, group[0].messages[0].content);
+    return Promise.all(loading);
+  }
+
+  #viewOf({ id }, isAside) {
+    if (!this.#views.has(id)) {
+      this.#views.set(id, runView(this.id, { isAside, limits: this.limits, actions: this.actions }));
+      this.list.append(this.#views.get(id).element);
+    }
+    return this.#views.get(id);
+  }
+
+  /** Takes the focus and the eye to the run that the reader acted on, or followed a link to. */
+  #lead(isAside, loading) {
+    const [deed, { heading }] = [this.#deed, this.#views.get(this.shown)];
+    this.#deed = null;
+    if (!deed) return;
+    // A plan or a question takes the focus for itself.
+    if (deed !== "linked" && !document.activeElement.closest(".pending")) heading.focus({ preventScroll: true });
+    if (deed === "steered") return;
+    if (isAside) loading.then(() => heading.scrollIntoView({ block: "center" }));
+    else if (deed === "started") {
+      history.replaceState(null, "", threadLink(this.id));
+      scrollTo(0, 0);
+    }
   }
 }

@@ -16,11 +16,11 @@ export function keepForm(form, name) {
   return save;
 }
 
-export function submitOnEnter(box) {
+export function submitOnEnter(box, isWanted = () => true) {
   box.addEventListener("keydown", (event) => {
     // In Chinese and Japanese, Enter also picks a candidate; Safari tells so only by the key code.
     const isComposing = event.isComposing || event.keyCode === 229;
-    if (event.key !== "Enter" || event.shiftKey || isComposing) return;
+    if (event.key !== "Enter" || event.shiftKey || isComposing || !isWanted()) return;
     event.preventDefault();
     box.form.requestSubmit(box.form.querySelector("[type=submit]"));
   });
