@@ -15,6 +15,14 @@ DROP = """files => {
     for (const [name, text] of files) dataTransfer.items.add(new File([text], name));
     document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
 }"""
+SERVE = """bodies => {
+    const real = fetch;
+    window.fetch = async (path, options) => {
+        const key = Object.keys(bodies).find(key => path.includes(key));
+        return key ? new Response(bodies[key]) : real(path, options);
+    };
+}"""
+PHONE = {"width": 390, "height": 700}
 
 
 def link(path):
@@ -48,13 +56,27 @@ def research(page, question=QUESTION):
 
 
 def expect_status(page, status):
-    expect(page.locator(".state")).to_have_text(status)
+    expect(page.locator(".state").last).to_have_text(status)
+
+
+def expect_to_fit(page):
+    assert page.evaluate("document.documentElement.scrollWidth") == page.viewport_size["width"]
+
+
+def second_click(page):
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+
+
+def serve(page, bodies):
+    """A request whose address holds a key gets its body. Playwright's routes would turn the browser's cache off."""
+    page.add_init_script(f"({SERVE})({json.dumps(bodies)})")
 
 
 def serve_report(page, report):
     """Every thread seems to have this report."""
-    page.route("**/report?format=json*", lambda route: route.fulfill(body=report.model_dump_json()))
-    page.route("**/report?format=html*", lambda route: route.fulfill(body=export(report, "html", ExportSettings())))
+    html = export(report, "html", ExportSettings()).decode()
+    serve(page, {"report?format=json": report.model_dump_json(), "report?format=html": html})
 
 
 def serve_events(page, events):

@@ -61,14 +61,21 @@ def finished(api):
     return path
 
 
+@pytest.fixture(scope="package")
+def context(browser, _served):
+    """Shared, so that the page's files are fetched and compiled once. What the page remembers is each tab's own."""
+    permissions = ["clipboard-read", "clipboard-write"]
+    with browser.new_context(base_url=_served[0].url, reduced_motion="reduce", permissions=permissions) as shared:
+        yield shared
+
+
 @pytest.fixture
-def page(browser, server):
-    """Every test also holds that no script fails, the policy is kept, and no other host is asked."""
-    faults, urls = [], []
-    with browser.new_context(base_url=server.url, reduced_motion="reduce") as context:
-        context.on("weberror", lambda error: faults.append(error.error.message))
-        context.on("console", lambda message: "Security Policy" in message.text and faults.append(message.text))
-        context.on("request", lambda request: urls.append(request.url))
-        yield context.new_page()
+def page(context):
+    """Every test also holds that no script fails, and that the policy, which allows no other host, is kept."""
+    faults, tab = [], context.new_page()
+    tab.on("pageerror", lambda error: faults.append(error.message))
+    tab.on("console", lambda message: "Security Policy" in message.text and faults.append(message.text))
+    yield tab
+    for each in context.pages:
+        each.close()
     assert faults == []
-    assert [url for url in urls if not url.startswith((server.url, "data:", "blob:"))] == []

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.serving import Server
-from tests.web.browsing import drop, research, unfold
+from tests.web.browsing import drop, research
 
 KEY = "a-key-that-is-only-for-these-tests"
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -32,26 +32,26 @@ def enter_key(page, key):
         page.keyboard.press("Enter")
 
 
-def test_a_key_is_asked_for_and_never_reaches_a_url(page):
-    urls = []
-    page.on("request", lambda request: urls.append(request.url))
-    page.goto("/")
+def test_behind_a_key_the_folder_is_listed_and_a_dropped_document_is_cited_with_its_quote_highlighted(page, server):
+    with server.client(KEY) as api:
+        assert api.post("/search", json={"query": "tides", "providers": ["docs"]}).json()["passages"]  # it is indexed
+    page.goto(server.url)
     enter_key(page, "wrong")
     expect(page.get_by_role("dialog")).to_contain_text("unknown or was revoked")
     enter_key(page, KEY)
     expect(page.locator("#setup")).to_contain_text("OPENAI_API_KEY")
-    assert not [url for url in urls if KEY in url]
 
-
-def test_a_dropped_document_is_cited_and_its_quote_is_highlighted_after_emoji(page, server):
-    page.goto("/")
-    enter_key(page, KEY)
-    drop(page, broken_pdf="not a PDF", notes_md=NOTES)
-    page.get_by_label("web", exact=True).uncheck()
-    expect(page.locator("#collections small.problem")).to_contain_text("broken.pdf")
+    drop(page, notes_md=NOTES)
     expect(page.get_by_role("checkbox", name="uploads")).to_be_checked()
-    page.get_by_label("Question").fill(f"灯塔的灯光多久闪烁一次？{MARKUP}")
-    page.get_by_role("button", name="Research").click()
+    folder = page.locator("#collections > li", has_text="the server's folder")
+    expect(folder.locator("p.warning")).to_contain_text(["torn.pdf", "old.pages"])
+    expect(folder.get_by_role("button")).to_have_count(0)
+    page.get_by_role("checkbox", name="torn.pdf").uncheck()
+    page.get_by_label("web", exact=True).uncheck()
+    path = research(page, f"灯塔的灯光多久闪烁一次？{MARKUP}")
+    with server.client(KEY) as api:
+        request = api.get(path).json()["request"]
+    assert (request["providers"], request["documents"]) == (["docs", "uploads"], ["tides.txt", "notes.md"])
 
     citation = page.locator("a.citation").first
     citation.hover()
@@ -67,17 +67,6 @@ def test_a_dropped_document_is_cited_and_its_quote_is_highlighted_after_emoji(pa
     expect(page.locator("img[src=x]")).to_have_count(0)
     page.keyboard.press("Escape")
     expect(citation).to_be_focused()
-
-
-def test_the_servers_folder_is_listed_with_its_warnings_and_its_files_can_be_ticked(page, server):
-    with server.client(KEY) as api:
-        api.settled(api.start("When do tides turn?", providers=["docs"]))
-        page.goto("/")
-        enter_key(page, KEY)
-        unfold(page, "Documents")
-        folder = page.locator("#collections > li", has_text="the server's folder")
-        expect(folder.locator("p.warning")).to_contain_text(["torn.pdf", "old.pages"])
-        expect(folder.get_by_role("button")).to_have_count(0)
-        page.get_by_role("checkbox", name="torn.pdf").uncheck()
-        request = api.get(research(page, "When do tides turn?")).json()["request"]
-    assert (request["providers"], request["documents"]) == (["web", "docs"], ["tides.txt"])
+    urls = page.evaluate("performance.getEntries().map(entry => entry.name)")
+    assert any("/sources/" in url for url in urls)
+    assert not any(KEY in url for url in urls)

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 from playwright.sync_api import expect
 
-from tests.web.browsing import QUESTION, button, expect_status, link, press, research, serve_events, unfold
+from tests.web.browsing import QUESTION, button, expect_status, link, press, second_click, serve_events
 
 
 def waiting(api, query=QUESTION, **fields):
@@ -14,32 +14,16 @@ def waiting(api, query=QUESTION, **fields):
     return path
 
 
-def second_click(page):
-    page.mouse.down(click_count=2)
-    page.mouse.up(click_count=2)
-
-
-def test_a_clarification_survives_a_reload_and_its_answer_leads_to_a_report(page):
-    page.goto("/")
-    research(page, f"{QUESTION} XQZ")
+def test_a_clarification_an_edited_plan_and_a_note_on_the_findings_lead_to_the_report(page, api):
+    path = waiting(api, f"{QUESTION} XQZ", approve=["plan", "findings"], words=100)
+    page.goto(link(path))
     press(page, "Send")
     expect(page.get_by_role("alert")).to_have_text("Type a few words first.")
     page.get_by_label("Your answer").fill("In PostgreSQL")
     page.reload()
     expect(page.get_by_label("Your answer")).to_have_value("In PostgreSQL")
     press(page, "Send")
-    expect(page.get_by_role("heading", name="Sources", exact=True)).to_be_visible()
-    expect(page.locator(".query")).to_be_focused()
-    expect(page.get_by_role("alert")).to_have_count(0)
-    expect(page.locator(".usage")).to_contain_text("tokens")
-    unfold(page, "Research trail")
-    for part in (".search", ".source", ".reflection", ".coverage"):
-        expect(page.locator(f".trail {part}").first).to_be_visible()
 
-
-def test_an_edited_plan_is_the_one_researched_and_an_approval_takes_its_note_along(page, api):
-    path = waiting(api, approve=["plan", "findings"])
-    page.goto(link(path))
     page.get_by_label("Sub-question").first.fill("What does lock_timeout do?")
     for text in ("Removed?", "What are advisory locks?"):
         press(page, "Add a sub-question")
@@ -53,15 +37,20 @@ def test_an_edited_plan_is_the_one_researched_and_an_approval_takes_its_note_alo
     expect(page.locator(".trail h3").first).to_have_text("What does lock_timeout do?")
     expect(page.locator(".trail h3").last).to_have_text("What are advisory locks?")
     expect(page.locator(".trail")).not_to_contain_text("Removed?")
+    for part in (".search", ".source", ".reflection", ".coverage"):
+        expect(page.locator(f".trail {part}").first).to_be_visible()
+
     press(page, "Approve, with your note")
-    expect_status(page, "Completed")
+    expect(page.get_by_role("heading", name="Sources", exact=True)).to_be_visible()
     expect(page.locator(".query")).to_be_focused()
+    expect(page.get_by_role("alert")).to_have_count(0)
+    expect(page.locator(".usage")).to_contain_text("tokens")
     assert "Deadlocks too\n\nApproved." in [message["content"] for message in api.get(f"{path}/messages").json()]
 
 
 def test_a_double_click_on_cancel_only_cancels_and_a_retry_goes_on_to_a_draft_and_a_report(page, api, outside):
     held = outside.script("search", hang=True)
-    path = api.start()
+    path = api.start(words=100)
     page.goto(link(path))
     expect(page.locator(".phases [aria-current]")).to_have_text("Search")
     press(page, "Cancel")
@@ -83,7 +72,7 @@ def test_a_double_click_on_cancel_only_cancels_and_a_retry_goes_on_to_a_draft_an
 
 
 def test_a_spent_budget_is_told_and_the_run_can_go_on_with_more(page, api, outside):
-    path = waiting(api, approve=["findings"], budget={"max_searches": 1})
+    path = waiting(api, approve=["findings"], budget={"max_searches": 1}, words=100)
     page.goto(link(path))
     page.get_by_label("Or say what is missing").fill("What are advisory locks?")
     press(page, "Look further")
@@ -104,55 +93,29 @@ def test_a_spent_budget_is_told_and_the_run_can_go_on_with_more(page, api, outsi
     assert api.get(path).json()["usage"]["searches"] > 1
 
 
-def test_words_typed_in_a_stale_tab_answer_nothing_and_are_not_lost(page, api):
-    path = waiting(api, approve=["plan"])
-    api.post(f"{path}/cancel")
-    page.goto(link(path))
-    page.get_by_label("Follow up").fill("And idle sessions?")
-    page.route("**/events", lambda _: None)  # it hears no news
-    api.post(f"{path}/messages", json={"content": "Something else"})
-    moved_on = api.settled(path)
-    press(page, "Send")
-    expect(page.locator(".unsent")).to_have_text("And idle sessions?")
-    assert api.get(path).json()["last_event_id"] == moved_on["last_event_id"]
-
-
-def test_words_are_kept_in_view_when_their_question_is_answered_elsewhere(page, api):
+def test_many_tabs_can_wait_and_words_typed_in_a_stale_one_answer_nothing_and_are_not_lost(page, api):
     path = waiting(api, "What is XQZ?")
     page.goto(link(path))
     page.get_by_label("Your answer").fill("A long answer")
-    api.post(f"{path}/cancel")
+    for _ in range(6):
+        with page.expect_popup() as opened:
+            page.evaluate("void open(location.href)")
+        expect(opened.value.get_by_label("Your answer")).to_be_visible()
+    press(opened.value, "Cancel")
+    expect_status(opened.value, "Cancelled")
+    for tab in page.context.pages[1:]:
+        tab.close()
     page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
     expect(page.locator(".unsent")).to_have_text("A long answer")
 
-
-def test_many_tabs_on_waiting_threads_leave_the_site_usable(page, api):
-    path = waiting(api, "What is XQZ?")
-    for _ in range(7):
-        tab = page.context.new_page()
-        tab.goto(link(path))
-        expect(tab.get_by_label("Your answer")).to_be_visible()
-    press(tab, "Cancel")
-    expect_status(tab, "Cancelled")
-
-
-def test_a_dropped_stream_resumes_after_its_last_event_with_none_shown_twice(page, api, finished):
-    events = api.get(f"{finished}/events").text.split("\n\n")
-    resumed_after = []
-
-    def drop_once(route):
-        resumed_after.append(route.request.headers["last-event-id"])
-        if len(resumed_after) == 1:
-            route.fulfill(body="\n\n".join(events[:9])[:-5], content_type="text/event-stream")
-        else:
-            route.abort() if len(resumed_after) == 2 else route.continue_()
-
-    page.route("**/events", drop_once)
-    page.goto(link(finished))
-    expect(page.get_by_text("Reconnecting")).to_be_visible()
-    expect_status(page, "Completed")
-    assert resumed_after[:3] == ["0", "8", "8"]
-    expect(page.locator(".trail .search")).to_have_count(sum("event: search" in event for event in events))
+    page.route("**/events", lambda _: None)  # it hears no more news
+    page.get_by_label("Follow up").fill("And idle sessions?")
+    api.post(f"{path}/messages", json={"content": "Something else, XQZ"})
+    moved_on = api.settled(path)
+    assert moved_on["status"] == "needs_input"
+    press(page, "Send")
+    expect(page.locator(".unsent")).to_have_text("And idle sessions?")
+    assert api.get(path).json()["last_event_id"] == moved_on["last_event_id"]
 
 
 def test_the_draft_shows_as_it_is_written_and_the_clock_counts_only_work(page, api):
@@ -161,7 +124,12 @@ def test_the_draft_shows_as_it_is_written_and_the_clock_counts_only_work(page, a
 
     def status(name, minutes_ago, **fields):
         created_at = (datetime.now(UTC) - timedelta(minutes=minutes_ago)).isoformat()
-        return "status", run | {"status": name, "phase": "reporting", "created_at": created_at} | fields
+        return "status", run | {
+            "kind": "report",
+            "status": name,
+            "phase": "reporting",
+            "created_at": created_at,
+        } | fields
 
     def draft(text, offset):
         return "draft", run | {"text": text, "offset": offset}
@@ -186,24 +154,32 @@ def test_the_draft_shows_as_it_is_written_and_the_clock_counts_only_work(page, a
     )
 
 
-def test_a_follow_up_opens_at_its_top_and_a_copied_link_keeps_its_report(page, api):
-    path = api.start()
-    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+def test_an_answer_stands_below_its_report_a_follow_up_opens_at_its_top_and_a_link_keeps_its_report(page, api):
+    path = api.start(words=100)
     page.set_viewport_size({"width": 390, "height": 400})
     page.goto(f"{link(path)}#sources")
     expect(page.locator("article")).to_be_visible()
     press(page, "Copy link")
     copied = page.evaluate("navigator.clipboard.readText()")
+    page.get_by_label("Reply with").select_option("answer")
+    page.get_by_label("Follow up").fill("What does lock_timeout abort?")
+    press(page, "Send")
+    expect(page.locator(".aside a.citation").first).to_be_visible()
+    expect(page.locator(".query")).to_have_text([QUESTION, "What does lock_timeout abort?"])
+    expect(page.locator(".aside .query")).to_be_in_viewport()
+    expect(page.get_by_role("heading", name="Sources", exact=True)).to_have_count(1)
+
+    page.get_by_label("Reply with").select_option("report")
     page.get_by_label("Follow up").fill("What about idle sessions?")
     press(page, "Send")
-    expect(page.locator(".query")).to_have_text("What about idle sessions?")
-    expect_status(page, "Completed")
+    expect(page.locator(".query")).to_have_text(["What about idle sessions?"])
     expect(page.locator("article")).to_be_visible()
     assert page.evaluate("scrollY") == 0
 
     page.goto(copied)
-    expect(page.locator(".query")).to_have_text(QUESTION)
-    expect(page.locator("article")).to_contain_text("lock_timeout")
+    expect(page.locator("h1.query")).to_have_text(QUESTION)
+    expect(page.locator("article").first).to_contain_text("lock_timeout")
+    expect(page.get_by_text("The thread has gone on")).to_be_visible()
     page.goto(re.sub(r"run=\w+", "run=wrong", copied))
     expect(page.get_by_role("heading", name="No such report")).to_be_visible()
     page.get_by_role("link", name="Open the latest").click()

@@ -79,7 +79,7 @@ function showChoices(form, documents) {
     part.hidden = !part.dataset.jobs.split(" ").includes(form.elements.job.value);
   }
   Object.assign(query, { placeholder: job.placeholder, hidden: Boolean(file) });
-  form.querySelector(".given button").hidden = !file;
+  form.querySelector(".own-file button").hidden = !file;
   const places = [...new FormData(form).getAll("providers"), ...documents.describe()];
   const texts = {
     h1: job.heading,
@@ -106,7 +106,7 @@ function offerFile(form, onChange) {
     onChange();
   };
   for (const type of ["dragover", "drop"]) form.querySelector(".composer").addEventListener(type, onDrag);
-  form.querySelector(".given button").addEventListener("click", () => {
+  form.querySelector(".own-file button").addEventListener("click", () => {
     given.value = "";
     onChange();
     query.focus();

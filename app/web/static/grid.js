@@ -36,7 +36,8 @@ export function gridView() {
 }
 
 function drawHead({ inputs, columns }) {
-  const heading = (name, attributes) => h("th", { scope: "col", dir: "auto", ...attributes }, name);
+  const heading = (name, attributes) =>
+    h("th", { scope: "col", dir: "auto", ...attributes }, h("span", { class: "clamped" }, name));
   return [
     heading("#", { class: "number" }),
     inputs.map((name) => heading(name, { class: "given" })),

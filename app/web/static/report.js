@@ -116,7 +116,9 @@ function placeData(article, table) {
 
 function reportBar(report, article, pathOf) {
   const problem = problemLine();
-  const buttons = DOWNLOADS.map(([format, text, suffix]) =>
+  // The other formats hold prose, and a result as data may have none.
+  const formats = DOWNLOADS.filter(([format]) => report.sections.length || format === "json");
+  const buttons = formats.map(([format, text, suffix]) =>
     button(text, "quiet", problem, () => download(pathOf(format), report.title, suffix)),
   );
   const [tally, doubts] = tallyOf(report, article);
