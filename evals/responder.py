@@ -254,6 +254,29 @@ def fill_answer(prompt: Prompt) -> Json:
     return NO_MOVES | {"values": values, "missing": reasons}
 
 
+def verify(prompt: Prompt) -> Json:
+    """It goes by words: a sentence is borne out by one with most of them, unless a figure or a "not" differs."""
+    passages = prompt.items
+    reply: Json = {"failed": [], "supported": [], "no_claim": []}
+    for number, claim, about in re.findall(r"^Sentence (\d+): (.*)((?:\n[A-Z][\w ]+: .*)*)", prompt.text, re.M):
+        shown = re.findall(r"\d+", " ".join(re.findall(r"^(?:Passages of .*|Other passages): (.*)", about, re.M)))
+        said = [(int(cite), each) for cite in shown for each in _sentences(passages.get(int(cite), ""))]
+        cite, closest = max(said, key=lambda pair: (_overlap(pair[1], claim), pair[1] in claim), default=(0, ""))
+        grounds = {"n": int(number), "passages": [cite], "follows": [], "working": []}
+        if re.search(r"\b(?:I|[Ww]e) (?:think|recommend|suggest)\b|\?$", claim):
+            reply["no_claim"].append(int(number))
+        elif 2 * _overlap(closest, claim) <= _overlap(claim, claim):
+            query = " ".join(sorted(re.findall(r"\w+", claim), key=len, reverse=True)[:8])
+            missing = {"passages": [], "reason": "", "verdict": "not_found", "says": "", "look_for": [query]}
+            reply["failed"].append(grounds | missing)
+        elif _differs(claim, closest):
+            against = {"reason": "The source says otherwise.", "verdict": "contradicted", "says": closest[:80]}
+            reply["failed"].append(grounds | against | {"look_for": []})
+        else:
+            reply["supported"].append(grounds)
+    return reply
+
+
 def translate(prompt: Prompt) -> Json:
     return {"phrases": [text.splitlines()[0] for text in prompt.items.values()]}
 
@@ -271,6 +294,7 @@ JUDGES: dict[str, Callable[[Prompt], Json | str]] = {
     "You start the search for the answer": aim,
     "You answer the question in the brief from": answer,
     "You answer the question in the brief by filling": fill_answer,
+    "You verify someone else's text": verify,
     "Translate the numbered phrases": translate,
     "You answer in JSON": lambda _: {"ok": True},
 }
@@ -316,6 +340,12 @@ def _closest(text: str, about: str) -> str:
 
 def _figures(text: str) -> list[str]:
     return re.findall(r"(?<![\w.,-])\d+(?:\.\d+)?(?![\w-]|[.,]\d| (?:million|billion|thousand))", text)
+
+
+def _differs(claim: str, source: str) -> bool:
+    figures = [set(re.findall(r"\d+(?:[.,]\d+)*", each)) for each in (claim, source)]
+    is_negated = [bool(re.search(r"\b(?:not|never|cannot)\b", each)) for each in (claim, source)]
+    return bool(figures[1] and figures[0] - figures[1]) or is_negated[0] != is_negated[1]
 
 
 def _padded(opening: str, filler: str, tokens: int) -> str:

@@ -28,6 +28,7 @@ from app.api.routes import (
     tables,
     threads,
     usage,
+    verify,
 )
 from app.api.waiting import watch_for_shutdown
 from app.settings import Settings
@@ -75,7 +76,8 @@ def create_app(settings: Settings) -> FastAPI:
 
 
 def _add_routes(app: FastAPI) -> None:
-    for module in (threads, listing, events, reports, shares, calls, tables, search, collections, usage, operations):
+    of_threads = (threads, verify, listing, events, reports, shares, calls)
+    for module in (*of_threads, tables, search, collections, usage, operations):
         app.include_router(module.router, responses=problems(401, 403, 422, 429, 503))
     app.include_router(responses.router)
     app.include_router(shares.public)

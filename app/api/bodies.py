@@ -7,7 +7,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.api.paths import is_upload, route_path
+from app.api.paths import is_upload
 from app.api.problems import refuse
 from app.documents.files import MAX_FILE_BYTES
 from app.domain.errors import InvalidInput
@@ -37,11 +37,11 @@ class BodyLimits:
         return await self._app(scope, checked, send)
 
     async def _checked(self, request: Request) -> Receive:
-        if is_upload(route_path(request.scope)):
+        if is_upload(request.scope):
             return _limited(request, MAX_UPLOAD_BYTES)  # the form parser spools it to disk as it arrives
         body = await Request(request.scope, _limited(request, MAX_JSON_BYTES)).body()
         if body:
-            _check_json(body)
+            check_json(body)
         return _replaying(body, request.receive)
 
 
@@ -72,7 +72,7 @@ def _replaying(body: bytes, rest: Receive) -> Receive:
     return receive
 
 
-def _check_json(body: bytes) -> None:
+def check_json(body: bytes) -> None:
     try:
         # Counting first is quick, where parsing a megabyte of brackets would stall every other request.
         crowded = sum(map(body.count, b"[{,")) > MAX_VALUES

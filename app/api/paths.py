@@ -2,6 +2,7 @@
 
 import re
 
+from starlette.datastructures import Headers
 from starlette.types import Scope
 
 SHARED = "/shared/"
@@ -9,6 +10,7 @@ DOCS_ASSETS = "/docs/assets"
 
 _PAGES = re.compile(r"/|/favicon\.ico|/openapi\.json|/static/.*|/docs(/.*)?")
 _UPLOAD = re.compile(r"/collections/[^/]+/documents/?")
+_JSON_OR_FORM = ("/verify",)
 
 
 def route_path(scope: Scope) -> str:
@@ -32,5 +34,10 @@ def is_page(path: str) -> bool:
     return bool(_PAGES.fullmatch(path))
 
 
-def is_upload(path: str) -> bool:
-    return bool(_UPLOAD.fullmatch(path))
+def is_upload(scope: Scope) -> bool:
+    path = route_path(scope)
+    return bool(_UPLOAD.fullmatch(path)) or (path.rstrip("/") in _JSON_OR_FORM and is_form(scope))
+
+
+def is_form(scope: Scope) -> bool:
+    return Headers(scope=scope).get("content-type", "").lower().startswith("multipart/form-data")

@@ -13,9 +13,12 @@ from app.domain.sources import Page, Query, Results
 from app.store.document_tables import Entry
 from app.store.documents import DocumentStore
 from app.text.cards import OPENING_CHARS, name_of
+from app.text.length import count_words
 
 # A document that scores this much less than the best fits e times less well.
 SCORE_SCALE = 2.3
+MOST_NAMESAKES = 3
+_WORD = re.compile(r"[^\W\d_]+|\d+")
 _FILE_NAME = re.compile(r"\w\.\w{2,8}\b")
 
 
@@ -47,6 +50,17 @@ class DocumentSearch:
         await self.keep_current()
         entries = await self._store.entries([self._store.id_of(name_of(url))])
         return next(map(self._page, entries.values()), None)
+
+    async def named_in(self, words: str, patterns: Sequence[str]) -> list[Page]:
+        """The documents that a citation names: by their file's name, or else by that name's words or their title."""
+        await self.keep_current()
+        names = _named(words, matching(patterns, await self.names()))
+        if not names and not is_supported(words):
+            cited, found = _words_of(words), await self.openings(Query(words, documents=tuple(patterns)))
+            titled = (page for page in found if count_words(page.title) > 2 and _words_of(page.title) in cited)
+            names = [name_of(page.url) for page in titled]
+        entries = await self._store.entries([self._store.id_of(name) for name in names[:MOST_NAMESAKES]])
+        return list(map(self._page, entries.values()))
 
     def url_of(self, name: str) -> str:
         return f"{self._base_url}/{name}"
@@ -123,6 +137,29 @@ def _spelled_out(text: str, names: Sequence[str]) -> list[str]:
 
     by_path = [name for name in names if stands(_plain(name))]
     return by_path or [name for name in names if stands(_plain(name).rpartition("/")[2])]
+
+
+def _named(words: str, names: Sequence[str]) -> list[str]:
+    """Those whose path, or failing that whose name without its suffix, has the most of its end in the words."""
+    cited = _plain(words).replace("\\", "/")
+
+    def fit(name: str) -> tuple[bool, int]:
+        parts = _plain(name).split("/")
+        if parts[-1] in cited:
+            ends = ("/".join(parts[depth:]) for depth in range(len(parts)))
+            return True, next((len(end) for end in ends if re.search(rf"(?<![\w-]){re.escape(end)}\b", cited)), 0)
+        stem = _words_of(name.rpartition("/")[2].rpartition(".")[0])
+        is_named = stem == bare or (stem.count(" ") > 2 and stem in spelled and not is_supported(words))
+        return False, len(stem) * is_named
+
+    spelled, bare = _words_of(words), _words_of(words.rpartition(".")[0] if is_supported(words) else words)
+    fits = {name: found for name in names if (found := fit(name))[1]}
+    best = max(fits.values(), default=None)
+    return [name for name, found in fits.items() if found == best]
+
+
+def _words_of(name: str) -> str:
+    return f" {' '.join(_WORD.findall(_plain(name)))} "
 
 
 def _plain(name: str) -> str:

@@ -100,6 +100,10 @@ class FetchError(ResearchError):
     code = "fetch_failed"
 
 
+class PageGone(FetchError):
+    """There is no such page or site, as opposed to one that would not or could not answer."""
+
+
 class ModelError(ResearchError):
     """One judgement failed after its retries. The rest of the run may go on."""
 

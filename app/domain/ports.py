@@ -30,6 +30,7 @@ from app.domain.plan import Plan
 from app.domain.sources import Candidate, Holdings, Page, Pick, Query, Results, Source
 from app.domain.thread import Job, Phase
 from app.domain.usage import Allowance, Estimate, ModelCall, Spent, Stage, Usage
+from app.domain.verification import Decision, Verifying
 
 
 class Analyst(Protocol):
@@ -65,6 +66,9 @@ class Analyst(Protocol):
 
     async def extract(self, assignment: Assignment, schema: Schema, evidence: Sequence[Excerpt]) -> list[Value]: ...
 
+    async def verify(self, verifying: Verifying) -> dict[int, Decision]:
+        """On as many of the sentences as it can judge at once, by their numbers."""
+
 
 class Provider(Protocol):
     async def search(self, query: Query) -> Results:
@@ -75,6 +79,9 @@ class Shelf(Protocol):
     """What the request chose to search."""
 
     async def holdings(self, question: str) -> Holdings: ...
+
+    async def named_in(self, words: str) -> list[Page]:
+        """The user's documents that a citation in these words may mean."""
 
     async def reopen(self, url: str) -> Page | None:
         """One of the user's documents as it is now; None if it is gone."""

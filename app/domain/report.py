@@ -13,6 +13,7 @@ STATES = "states"
 SUFFICIENT_COVERAGE = 0.7
 
 Support = Literal["supported", "partial", "unsupported", "unchecked"]
+Verdict = Literal["supported", "partial", "contradicted", "not_found", "dead_link"]
 
 
 class Working(BaseModel):
@@ -40,6 +41,7 @@ class Sentence(Cited):
     support: Support = "unchecked"
     reason: str = ""  # why it is not `supported`
     parts: list[Cited] = []
+    mark: str = ""  # shown in place of the label of its `support`, and even if it is supported
 
     @property
     def failed(self) -> bool:
@@ -94,6 +96,8 @@ class Section(BaseModel):
 
 
 class Claim(BaseModel):
+    """The fields from `verdict` on are a verification's, where `report.text[start:end] == text`, in code points."""
+
     text: str
     section: str
     evidence: list[str]
@@ -101,6 +105,16 @@ class Claim(BaseModel):
     support: Support
     reason: str = ""
     working: list[Working] = []
+    verdict: Verdict | None = None
+    start: int | None = None
+    end: int | None = None
+    cites: list[str] = []  # as the text has them
+    wrong_source: bool = False  # it is true, but not in what it cites
+
+    @property
+    def has_failed(self) -> bool:
+        """One that nothing could check has not."""
+        return self.support in ("partial", "unsupported") or self.verdict == "dead_link"
 
 
 class Evidence(BaseModel):
@@ -195,4 +209,5 @@ class Report(BaseModel):
     basis: dict[str, list[str]] | None = None
     formulas: dict[str, str] = {}  # behind the values of `data` that were worked out, by pointer
     reasons: dict[str, str] = {}  # why a field of `data` has no value, by pointer
+    text: str | None = None  # what a verification was given
     labels: Labels = Labels()

@@ -30,6 +30,9 @@ class ChosenShelf:
             names=names if sum(map(len, names)) <= NAMES_CHARS else [],
         )
 
+    async def named_in(self, words: str) -> list[Page]:
+        return [page for folder in self.folders for page in await folder.named_in(words, self.patterns)]
+
     async def reopen(self, url: str) -> Page | None:
         for folder in self.folders:
             if folder.owns(url):

@@ -105,9 +105,9 @@ class Citations:
 
     def _statement(self, sentence: Sentence, parts: Sequence[Cited]) -> Statement:
         phrases = [Phrase(part.text, self._citations(part), _working(part)) for part in parts]
-        if sentence.kind == "remark" or sentence.support == "supported":
+        if sentence.kind == "remark" or (sentence.support == "supported" and not sentence.mark):
             return Statement(phrases, sentence.support, "", "")
-        mark = one_line(getattr(self._report.labels, sentence.support))
+        mark = one_line(sentence.mark or getattr(self._report.labels, sentence.support))
         return Statement(phrases, sentence.support, mark, one_line(sentence.reason))
 
     def _citations(self, part: Cited) -> list[Citation]:

@@ -23,7 +23,7 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(linked), f"{target}#{anchor}"
 
 
-@pytest.mark.parametrize("kind", ["report", "answer"])
+@pytest.mark.parametrize("kind", ["report", "answer", "verify"])
 def test_the_architecture_names_every_step_of_the_graph(kind):
     page = (ROOT / "docs/architecture.md").read_text()
     steps = {node.split(":")[-1] for node in WORKFLOWS[kind].graph.get_graph(xray=True).nodes} - {

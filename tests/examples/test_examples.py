@@ -71,6 +71,16 @@ def test_an_answer_is_printed_with_its_source(server, shared_standin):
     assert f"(supported)\n  {shared_standin.url}/page/postgres-timeouts" in answer
 
 
+def test_a_drafts_false_claim_is_printed_with_what_the_source_says(server, tmp_path):
+    draft = tmp_path / "draft.md"
+    draft.write_text("The statement_timeout setting aborts any statement. Zero does not turn the limit off.")
+    example = launch(server, sys.executable, EXAMPLES / "verify.py", draft)
+    printed, _ = example.communicate()
+    assert printed.startswith("52-85 contradicted: Zero does not")
+    assert "and zero turns the limit off.”\n1 of 2 claims are supported." in printed
+    assert example.returncode == 1
+
+
 def test_the_openai_sdk_prints_the_report_and_its_citations(server, api, shared_standin):
     report, progress = launch(server, sys.executable, EXAMPLES / "openai_sdk.py").communicate()
     assert report.strip() == latest_report(api)

@@ -7,6 +7,8 @@ from itertools import chain, repeat
 import pytest
 
 from app.domain.request import Reply, ResearchRequest
+from app.domain.verification import VerifyRequest
+from app.text.given.admission import as_run
 from evals import responder
 from evals.standin import Article, Corpus
 
@@ -50,6 +52,10 @@ class Lab:
     async def research(self, query=QUESTION, **fields):
         return await self._settled(await self.threads.start(TENANT, ResearchRequest(query=query, **fields)))
 
+    async def verify(self, text, **fields):
+        request, task = as_run(VerifyRequest(text=text, **fields))
+        return await self._settled(await self.threads.start(TENANT, request, task=task))
+
     async def say(self, thread, content=None, **fields):
         return await self._settled(await self.threads.reply(TENANT, thread.thread_id, Reply(content=content, **fields)))
 
@@ -76,6 +82,8 @@ class Lab:
         numbers = {source.id: source.number for source in report.sources if source.number}
         assert numbers == {source_id: number for number, source_id in enumerate(cited, 1)}
         assert {int(mark) for mark in re.findall(r"(?<!\\)\[(\d+)\]", self._prose(report))} <= {*numbers.values()}
+        if thread.kind == "verify":  # its reasons name the links that the text cites
+            return
         assert set(re.findall(r"https?://[^\s)]+", self._prose(report))) <= {source.url for source in report.sources}
 
     def _prose(self, report):

@@ -8,6 +8,7 @@ from app.analysts.extractive.coverage import evaluate
 from app.analysts.extractive.digest import write_digest
 from app.analysts.extractive.notes import take_notes
 from app.analysts.extractive.questions import plan, scope
+from app.analysts.extractive.verdicts import verify
 from app.domain.answers import Aim, Aiming, Answered, Answering
 from app.domain.judgements import (
     Assertion,
@@ -30,6 +31,7 @@ from app.domain.judgements import (
 from app.domain.output_schema import Schema
 from app.domain.plan import Plan
 from app.domain.usage import Allowance
+from app.domain.verification import Decision, Verifying
 from app.text.edits import to_draft
 from app.text.prose import plain_prose
 from app.text.support import is_supported
@@ -80,3 +82,6 @@ class ExtractiveAnalyst:
 
     async def extract(self, assignment: Assignment, schema: Schema, evidence: Sequence[Excerpt]) -> list[Value]:
         return []
+
+    async def verify(self, verifying: Verifying) -> dict[int, Decision]:
+        return await asyncio.to_thread(verify, verifying)

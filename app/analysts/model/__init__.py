@@ -10,10 +10,13 @@ from app.analysts.model.planner import Planner
 from app.analysts.model.reader import Reader
 from app.analysts.model.reviser import Reviser
 from app.analysts.model.translator import Translator
+from app.analysts.model.verifier import Verifier
 from app.domain.usage import Allowance
 
 
-class ModelAnalyst(Planner, Reader, Evaluator, Calculator, Translator, Author, Checker, Reviser, Filler, Answerer):
+class ModelAnalyst(
+    Planner, Reader, Evaluator, Calculator, Translator, Author, Checker, Reviser, Filler, Answerer, Verifier
+):
     """Each judgement is one single-turn call."""
 
     def bound_by(self, left: Allowance) -> Allowance:

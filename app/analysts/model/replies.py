@@ -185,5 +185,25 @@ class DataReply(LookingReply):
     missing: list[Blank] = []
 
 
+class Grounds(BaseModel):
+    n: int
+    passages: list[int] = []
+    follows: list[int] = []
+    working: list[str] = []
+
+
+class Objection(Grounds):
+    reason: Prose = ""
+    verdict: Literal["contradicted", "partial", "wrong_source", "not_found"]
+    says: str = ""
+    look_for: list[Said] = []
+
+
+class VerifyReply(BaseModel):
+    failed: list[Objection] = []
+    supported: list[Grounds]
+    no_claim: list[int] = []
+
+
 class TranslateReply(BaseModel):
     phrases: list[Prose]

@@ -22,8 +22,10 @@ from app.domain.notice import Failure, Notice
 from app.domain.request import Reply, ResearchRequest
 from app.domain.search import SearchRequest, SearchResults
 from app.domain.thread import FINAL_STATUSES, Pending, Phase, Status, Thread
+from app.domain.verification import VerifyRequest
 from app.runs.threads import Threads
 from app.tenants.keys import current_caller
+from app.text.given.admission import as_run
 from app.wiring import Service
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -109,6 +111,17 @@ async def start_research(context: Context[Any, Request], **fields: Any) -> Progr
     """Start researching a question. Put every detail that matters in `query`. Returns at once, with the thread's id."""
     with calling(context) as (threads, tenant):
         return _progress(await threads.start(tenant, ResearchRequest.model_validate(fields)))
+
+
+@_with_fields_of(VerifyRequest)
+async def verify_text(context: Context[Any, Request], **fields: Any) -> Progress:
+    """Start checking each claim of a text against the link or file that it cites, or else against a search.
+
+    Returns at once. After wait_for_research, get_report gives the text with each claim marked; json adds the quotes.
+    """
+    with calling(context) as (threads, tenant):
+        request, task = await asyncio.to_thread(as_run, VerifyRequest.model_validate(fields))
+        return _progress(await threads.start(tenant, request, task=task))
 
 
 async def wait_for_research(

@@ -33,13 +33,16 @@ def listed(values: list[str] | None) -> list[str]:
     return list(dict.fromkeys(filter(None, names)))
 
 
-def providers(values: list[str] | None, docs: Path | None, urls: list[str] | None) -> list[str] | None:
+def chosen(values: list[str] | None, docs: Path | None) -> list[str] | None:
     if values is None and docs is None:
         return None
-    chosen = [name for name in listed(["docs" if docs else "", *(values or [])]) if name not in ("none", "[]")]
-    if not chosen and not urls:
+    return [name for name in listed(["docs" if docs else "", *(values or [])]) if name not in ("none", "[]")]
+
+
+def providers(values: list[str] | None, docs: Path | None, urls: list[str] | None) -> list[str] | None:
+    if (names := chosen(values, docs)) == [] and not urls:
         raise InvalidInput("With no provider only the pages given with --url are read, and there are none")
-    return chosen
+    return names
 
 
 def schema(value: str | None) -> Any:

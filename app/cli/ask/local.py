@@ -12,10 +12,12 @@ from app.domain.request import Reply, ResearchRequest
 from app.domain.search import SearchRequest, SearchResults
 from app.domain.thread import Thread
 from app.domain.usage import ROLES
+from app.domain.verification import VerifyRequest
 from app.export.formats import export
 from app.runs.logs import configure_logging
 from app.settings import Settings
 from app.tenants.keys import DEFAULT_TENANT
+from app.text.given.admission import as_run
 from app.text.language import detect_language
 from app.wiring import Service, open_service
 
@@ -44,6 +46,10 @@ class Local:
 
     async def start(self, request: ResearchRequest) -> Thread:
         return await self._threads.start(DEFAULT_TENANT, request)
+
+    async def verify(self, request: VerifyRequest) -> Thread:
+        research, task = as_run(request)
+        return await self._threads.start(DEFAULT_TENANT, research, task=task)
 
     def events(self, thread_id: str) -> AsyncIterator[LoggedEvent]:
         return self._threads.events(DEFAULT_TENANT, thread_id, 0)

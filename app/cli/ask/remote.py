@@ -18,6 +18,7 @@ from app.domain.notice import Notice
 from app.domain.request import Reply, ResearchRequest
 from app.domain.search import SearchRequest, SearchResults
 from app.domain.thread import FINAL_STATUSES, Thread
+from app.domain.verification import VerifyRequest
 
 OUTAGE_SECONDS = 120  # long enough for a server to restart
 RETRY_SECONDS = 1
@@ -53,6 +54,9 @@ class Remote:
 
     async def start(self, request: ResearchRequest) -> Thread:
         return await self._post("/research", request)
+
+    async def verify(self, request: VerifyRequest) -> Thread:
+        return await self._post("/verify", request)
 
     async def events(self, thread_id: str) -> AsyncIterator[LoggedEvent]:
         seen, outage = 0, _Outage()

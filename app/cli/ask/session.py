@@ -2,7 +2,7 @@
 
 import asyncio
 import signal
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 
 from app.cli.ask.destination import Destination
@@ -18,16 +18,26 @@ from app.domain.thread import Pending, Status, Thread
 async def research(
     request: ResearchRequest, opening: AbstractAsyncContextManager[Venue], destination: Destination, quiet: bool
 ) -> Status:
+    return (await carry_out(request, lambda venue: venue.start(request), opening, destination, quiet)).status
+
+
+async def carry_out(
+    request: ResearchRequest,
+    start: Callable[[Venue], Awaitable[Thread]],
+    opening: AbstractAsyncContextManager[Venue],
+    destination: Destination,
+    quiet: bool,
+) -> Thread:
     progress = Progress(quiet)
     async with _cancelled_by_sigterm(), opening as venue:
         with progress:
             progress.introduce(await venue.offer(), request)
             for notice in await venue.prepare(request, destination.format, progress.indexing):
                 progress.warn(notice)
-            thread = await _follow(venue, (await venue.start(request)).thread_id, progress)
+            thread = await _follow(venue, (await start(venue)).thread_id, progress)
         await _deliver(venue, thread, destination)
     progress.conclude(thread, destination.path)
-    return thread.status
+    return thread
 
 
 @asynccontextmanager

@@ -11,6 +11,7 @@ from app.domain.request import Reply, ResearchRequest
 from app.domain.search import SearchRequest, SearchResults
 from app.domain.thread import Thread
 from app.domain.usage import Role
+from app.domain.verification import VerifyRequest
 
 Indexing = Callable[[int, int], None]  # files done, of how many
 
@@ -31,6 +32,8 @@ class Venue(Protocol):
     async def search(self, request: SearchRequest) -> SearchResults: ...
 
     async def start(self, request: ResearchRequest) -> Thread: ...
+
+    async def verify(self, request: VerifyRequest) -> Thread: ...
 
     def events(self, thread_id: str) -> AsyncIterator[LoggedEvent]:
         """Each once, from the first to the final status."""

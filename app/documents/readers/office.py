@@ -14,7 +14,7 @@ MAX_XML_MB = 100
 
 class Relation(NamedTuple):
     kind: str  # such as "styles" or "slide"
-    path: str
+    path: str  # or a link's address
 
 
 class Package:
@@ -49,7 +49,7 @@ class Package:
         """The parts that one part uses, by the id that it knows each by."""
         folder, name = posixpath.split(path)
         return {
-            each.get("Id", ""): Relation(each.get("Type", "").rpartition("/")[2], beside(path, each.get("Target", "")))
+            each.get("Id", ""): Relation(each.get("Type", "").rpartition("/")[2], _target(each, path))
             for each in self.xml(posixpath.join(folder, "_rels", f"{name}.rels"))
         }
 
@@ -88,3 +88,8 @@ def value_of(element: Element, path: str) -> str:
 
 def is_on(switch: Element | None) -> bool:
     return switch is not None and switch.get("val") not in ("0", "false", "off", "none")
+
+
+def _target(relation: Element, path: str) -> str:
+    target = relation.get("Target", "")
+    return target if relation.get("TargetMode") == "External" else beside(path, target)

@@ -7,6 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from app.documents.content import left_out, subscript, superscript
+from app.documents.links import link_marks
 from app.domain.notice import Notice
 
 # These fonts draw signs at the codes of letters. Files give those codes as they are, or moved up to U+F000.
@@ -53,7 +54,7 @@ class Omissions:
 def shown(runs: Iterable[Run], omissions: Omissions) -> str:
     live = []
     for text, look in runs:
-        if not (look.is_hidden or look.is_struck):
+        if text and not (look.is_hidden or look.is_struck):
             live.append((look.rise, look.is_mark, in_font(text, look.font)))
         elif text.strip():
             omissions.add(f"{'hidden' if look.is_hidden else 'struck-out'} text was left out")
@@ -66,6 +67,12 @@ def shown(runs: Iterable[Run], omissions: Omissions) -> str:
     # RTF and Word 97 give a rare character as its two surrogates.
     text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
     return unicodedata.normalize("NFC", text.replace("\xad", ""))
+
+
+def link_runs(target: str) -> tuple[Run, Run]:
+    """What goes before and after a link's runs."""
+    opening, closing = link_marks(target)
+    return Run(opening), Run(closing)
 
 
 def is_plain(look: Look) -> bool:

@@ -4,7 +4,7 @@
 #let fallbacks = (..json(bytes(sys.inputs.fonts)), "Noto Naskh Arabic", "DejaVu Sans")
 #let (accent, muted, rule) = (rgb("#1d6a5e"), rgb("#636a66"), rgb("#d9d6cd"))
 #let start = if report.direction == "rtl" { "right" } else { "left" }
-#let tones = (partial: rgb("#855400"), unsupported: rgb("#a92c22"), unchecked: muted)
+#let tones = (supported: accent, partial: rgb("#855400"), unsupported: rgb("#a92c22"), unchecked: muted)
 
 #set document(title: report.title)
 #set page(paper: "a4", margin: (x: 2.4cm, y: 2.4cm), numbering: "1")
@@ -49,7 +49,7 @@
   if each.bold { strong(body) } else { [#body] }
 }
 
-#let words(item, clause) = if item.mark == "" { inline(clause.stretches) } else {
+#let words(item, clause) = if item.support == "supported" or item.mark == "" { inline(clause.stretches) } else {
   highlight(fill: tones.at(item.support).transparentize(87%), [#inline(clause.stretches)])
 }
 

@@ -10,7 +10,12 @@ from docx.shared import Cm, Pt, RGBColor
 from app.export.word.ooxml import element
 
 _INK, _MUTED, _ACCENT, _RULE, _WASH = "1F2422", "636A66", "1D6A5E", "D9D6CD", "F3F1EB"
-_DOUBTS = {"partial": ("855400", "FBF0D5"), "unsupported": ("A92C22", "FBE7E3"), "unchecked": (_MUTED, _WASH)}
+_DOUBTS = {
+    "supported": (_ACCENT, "auto"),
+    "partial": ("855400", "FBF0D5"),
+    "unsupported": ("A92C22", "FBE7E3"),
+    "unchecked": (_MUTED, _WASH),
+}
 _MONOSPACE = "Consolas"
 _CELL_SIZES = {"Cell": 9.5, "Small Cell": 8}
 

@@ -1,6 +1,7 @@
 """Fetching pages politely, from public addresses, within limits of size and time."""
 
 import asyncio
+import socket
 import ssl
 from collections import defaultdict
 from weakref import WeakValueDictionary
@@ -8,7 +9,7 @@ from weakref import WeakValueDictionary
 import httpx
 
 from app.cpu import CORES
-from app.domain.errors import FetchError, TooLarge, UnreadableFile
+from app.domain.errors import FetchError, PageGone, TooLarge, UnreadableFile
 from app.domain.ports import Fetcher
 from app.domain.sources import Page
 from app.net import AddressRefused, check_url, guarded_client
@@ -38,18 +39,19 @@ class WebFetcher:
         self._parsers = asyncio.Semaphore(max(CORES, 2))
 
     async def fetch(self, url: str) -> Page:
+        is_gone = False
         try:
             check_url(url, self._settings.allow_hosts)
             body = _complete(await self._follow(httpx.URL(url)))
             async with self._parsers:
                 return await read_page(body)
         except (AddressRefused, FetchError, TooLarge, UnreadableFile) as error:
-            cause = error.message.rstrip(".")
+            cause, is_gone = error.message.rstrip("."), isinstance(error, PageGone)
         except TimeoutError:
             cause = f"it took longer than {self._settings.fetch_timeout:g} s (RESEARCH_FETCH_TIMEOUT)"
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError, ssl.SSLError) as error:
-            cause = str(error).rstrip(".") or "the connection failed"
-        raise FetchError(f"{url} was not read: {cause}.")
+            cause, is_gone = str(error).rstrip(".") or "the connection failed", _is_nobody_there(error)
+        raise (PageGone if is_gone else FetchError)(f"{url} was not read: {cause}.")
 
     async def _follow(self, url: httpx.URL) -> Download:
         """Redirects are followed here, so that each stop gets its own site's rules and limit."""
@@ -69,9 +71,20 @@ class WebFetcher:
         raise FetchError(f"it redirects more than {MAX_REDIRECTS} times")
 
 
+def _is_nobody_there(error: BaseException | None) -> bool:
+    """A name that does not exist, or a port that nothing listens at. Our own network may be down in other ways."""
+    if isinstance(error, BaseExceptionGroup):
+        return all(map(_is_nobody_there, error.exceptions))
+    if isinstance(error, socket.gaierror):
+        return error.errno != socket.EAI_AGAIN
+    return error is not None and (
+        isinstance(error, ConnectionRefusedError) or _is_nobody_there(error.__cause__ or error.__context__)
+    )
+
+
 def _complete(reply: Download) -> Download:
     if not httpx.codes.is_success(reply.status):
-        raise FetchError(f"the site answered HTTP {reply.status}")
+        raise (PageGone if reply.status in (404, 410) else FetchError)(f"the site answered HTTP {reply.status}")
     if len(reply.body) > _MAX_PAGE_BYTES:
         raise FetchError(f"it is larger than {MAX_PAGE_MB} MB")
     return reply
@@ -92,7 +105,7 @@ class FetchOnce:
                 try:
                     self._outcomes[key] = await self._fetcher.fetch(url)
                 except FetchError as error:
-                    self._outcomes[key] = FetchError(error.message)  # without the traceback, which holds the body
+                    self._outcomes[key] = type(error)(error.message)  # without the traceback, which holds the body
         if isinstance(outcome := self._outcomes[key], FetchError):
             raise outcome
         return outcome

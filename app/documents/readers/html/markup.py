@@ -16,6 +16,7 @@ from app.documents.content import (
     subscript,
     superscript,
 )
+from app.documents.links import link_marks
 from app.documents.readers.equations import mathml
 from app.documents.readers.numbering import numeral
 from app.documents.readers.tables import Cell, placed, table_lines
@@ -107,6 +108,9 @@ class Flattener:
         if tag in ("br", "input", "select"):
             return _LINE_BREAK if tag == "br" else f" {_answer(node)} "
         parts = [self._words(child, depth + 1) for child in node.iter(include_text=True)]
+        if tag == "a" and any(map(str.strip, parts)):
+            opening, closing = link_marks(node.attributes.get("href") or "")
+            parts = [opening, *parts, closing]
         if script := _SCRIPTS.get(tag) or self._scripts.get(node.mem_id):
             return script("".join(parts))
         if tag.startswith("m"):

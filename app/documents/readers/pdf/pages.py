@@ -9,12 +9,14 @@ import numpy as np
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
 from PIL.Image import Image
 
+from app.documents.links import are_links_kept
 from app.documents.readers.layout.page import Page, Rule
 from app.documents.readers.ocr import MAX_PIXELS, OcrFailed
 from app.documents.readers.page_log import READ_BY_OCR, PageLog
 from app.documents.readers.pdf.annotations import annotations_of
 from app.documents.readers.pdf.drawings import Drawings, drawings_of, rules_of, turned
 from app.documents.readers.pdf.glyphs import SLANTED, Glyphs, glyphs_of
+from app.documents.readers.pdf.links import mark_links
 from app.documents.readers.pdf.pieces import closed_over, drawn_signs, hidden, lie_on, pieces_of, struck_out
 from app.documents.readers.pdf.spelling import UNKNOWN, has_formulas, spelt
 
@@ -110,6 +112,8 @@ def _typed(source: pdfium.PdfPage, glyphs: Glyphs | None, drawings: Drawings, no
     quarter = int(directions[:SLANTED].argmax())
     _, top, _, bottom = turned(drawings.sheet, quarter)[0].tolist()
     added = annotations_of(source, quarter)
+    if glyphs and are_links_kept():
+        mark_links(source, glyphs)
     rules = rules_of(drawings, quarter)
     page = Page(height=bottom - top, comments=added.comments)
     if glyphs and directions[quarter]:

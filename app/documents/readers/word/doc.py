@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from struct import unpack_from
 
 from app.documents.content import Content
+from app.documents.links import field_target
 from app.documents.readers.numbering import LEVELS, Counts
-from app.documents.readers.runs import Look, Run
+from app.documents.readers.runs import Look, Run, link_runs
 from app.documents.readers.word.doc_file import DocFile, Properties, Style, number, string_at
 from app.documents.readers.word.manuscript import (
     LARGE_PICTURE,
@@ -36,6 +37,7 @@ _SEPARATORS = 6  # the parts that come before the first section's headers
 _MARGINS = ("Header", "Header", "Footer", "Footer", "Header", "Footer")
 _NO_STYLE = Style("", {}, {})
 _NO_ANSWER = 25
+_LONGEST_LINK = 3_000
 
 
 def read(data: bytes) -> Content:
@@ -95,9 +97,17 @@ class _Reader:
                 style.character | self._styles.get(number(own.get(_STYLE, b"\xff\xff")), _NO_STYLE).character, own
             )
             for found in _STRETCH.finditer(self._file.text, at, stop):
+                yield from self._link(found)
                 if not _follow_field(found[0], fields) and not number(own.get(_DELETED, b"")) & 1:
                     yield from self._stretch(found, look, own, is_instruction=any(fields))
             at = stop
+
+    def _link(self, found: re.Match[str]) -> Iterator[Run]:
+        """Where a field's result starts or ends, if the field is a link."""
+        if found[0] in (_FIELD_RESULT, _FIELD_END):
+            start = self._file.text.rfind(_FIELD_START, max(found.start() - _LONGEST_LINK, 0), found.start())
+            field = self._file.text[start + 1 : found.start()] if start >= 0 else ""
+            yield link_runs("" if _FIELD_END in field else field_target(field))[found[0] == _FIELD_END]
 
     def _stretch(
         self, found: re.Match[str], look: Look, own: Properties, *, is_instruction: bool

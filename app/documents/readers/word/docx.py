@@ -5,10 +5,11 @@ from itertools import takewhile
 from xml.etree.ElementTree import Element
 
 from app.documents.content import Content
+from app.documents.links import are_links_kept, field_target
 from app.documents.readers.drawings import Drawings, is_large
 from app.documents.readers.equations import office_math
 from app.documents.readers.office import Package, is_on, related, value_of
-from app.documents.readers.runs import Look, Run
+from app.documents.readers.runs import Look, Run, link_runs
 from app.documents.readers.word.docx_styles import Lists, Styles
 from app.documents.readers.word.manuscript import (
     COLUMN,
@@ -43,10 +44,11 @@ class _Reader:
         self._styles = Styles(self._part("styles"))
         self._lists = Lists(self._part("numbering"), self._styles)
         self._notes = {(tag, note.get("id")): note for tag, kind in _NOTES.items() for note in self._part(kind)}
+        self._fields: list[str] = []  # the instruction of each that is open
         self._drawings = Drawings(package, self._relations, self._manuscript.omissions)
 
     def content(self) -> Content:
-        document = self._package.xml(self._main)
+        document = self._with_links(self._main)
         if document.find("body") is None:
             raise ValueError("it has no body")
         body = self._blocks(document)
@@ -57,7 +59,16 @@ class _Reader:
         return self._manuscript.content(body, self._package.xml("docProps/core.xml").findtext("title") or "")
 
     def _part(self, kind: str) -> Element:
-        return self._package.xml(related(self._relations, kind) or f"word/{kind}.xml")
+        return self._with_links(related(self._relations, kind) or f"word/{kind}.xml")
+
+    def _with_links(self, path: str) -> Element:
+        """Each part numbers its links for itself, so they get their addresses while it is known which it is."""
+        part = self._package.xml(path)
+        relations = self._package.relations(path) if are_links_kept() else {}
+        for link in part.iter("hyperlink") if relations else ():
+            if relation := relations.get(link.get("r:id", "")):
+                link.set("target", "#".join(filter(None, (relation.path, link.get("anchor")))))
+        return part
 
     def _blocks(self, parent: Element) -> list[Block]:
         blocks: list[Block] = []
@@ -96,12 +107,28 @@ class _Reader:
                 yield run
             elif element.tag in _NOTES:
                 yield from [] if look.is_hidden or look.is_struck else self._note(element)
+            elif element.tag in ("hyperlink", "fldSimple"):
+                opening, closing = link_runs(element.get("target") or field_target(element.get("instr", "")))
+                yield from (opening, *self._pieces(element, look), closing)
+            elif element.tag in ("fldChar", "instrText"):
+                yield from (*self._field(element), *self._pieces(element, look))
             elif element.tag == "txbxContent":
                 yield from self._blocks(element)
             else:
                 self._warn_of(element)
                 yield from self._drawings.graphic(element) if element.tag == "graphicData" else []
                 yield from self._pieces(element, look)
+
+    def _field(self, element: Element) -> Iterator[Run]:
+        """A link that is saved as a field: its start, its instruction, the start of its words, and their end."""
+        kind = element.get("fldCharType")
+        if kind == "begin":
+            self._fields.append("")
+        elif self._fields and element.tag == "instrText":
+            self._fields[-1] += element.text or ""
+        elif self._fields:
+            opening, closing = link_runs(field_target(self._fields.pop() if kind == "end" else self._fields[-1]))
+            yield closing if kind == "end" else opening
 
     def _warn_of(self, element: Element) -> None:
         if element.tag == "OLEObject":

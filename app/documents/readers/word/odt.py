@@ -11,7 +11,7 @@ from app.documents.files import ENCRYPTED
 from app.documents.readers.equations import mathml
 from app.documents.readers.numbering import LEVELS, Counts, Level
 from app.documents.readers.office import Package, beside
-from app.documents.readers.runs import Look, Run
+from app.documents.readers.runs import Look, Run, link_runs
 from app.documents.readers.word.manuscript import (
     COLUMN,
     LARGE_PICTURE,
@@ -121,6 +121,9 @@ class OpenDocument:
                 yield comment(element.findtext("creator") or "", self.blocks(element))
             elif element.tag == "image" and _cm(parent, "width") * _cm(parent, "height") > LARGE_PICTURE:
                 self.manuscript.omissions.add(UNREAD_PICTURE)
+            elif element.tag == "a":
+                opening, closing = link_runs(element.get("href", ""))
+                yield from (opening, *self._pieces(element, self._look(element, look)), closing)
             elif element.tag in ("text-box", "custom-shape"):
                 yield from self.blocks(element)
             elif element.tag not in _UNSEEN:

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 from xml.etree.ElementTree import Element, SubElement
 
 from app.documents.content import Content
+from app.documents.links import field_target
 from app.documents.readers.decoding import code_page
 from app.documents.readers.equations import office_math
-from app.documents.readers.runs import Look, Run
+from app.documents.readers.runs import Look, Run, link_runs
 from app.documents.readers.word.manuscript import (
     LARGE_PICTURE,
     TWIPS_IN_A_CM,
@@ -118,6 +119,11 @@ class _Reader:
         elif name in ("shpinst", "do"):
             boxes = (*group.inside("shptxt"), *group.inside("dptxbxtext"))
             text.anchored += (block for box in boxes for block in self._blocks(box, now))
+        elif name == "field":
+            opening, closing = link_runs(field_target("".join(each.ascii() for each in group.groups("fldinst"))))
+            text.pieces += [opening] * bool(opening.text)
+            self._walk(group, now, text)
+            text.pieces += [closing] * bool(closing.text)
         elif name == "fldinst":
             text.pieces += self._field(group, now)
         elif name in ("moMath", "moMathPara"):

@@ -1,0 +1,79 @@
+"""The passages of a cited source that bear on a sentence: at the page or section that it names, where there is one."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain, zip_longest
+
+from app.domain.sources import Source, Span
+from app.text.contents import pages_from, passages_in, section_named
+from app.text.given.checks import is_quoted_from, quotations
+from app.text.given.pointers import Pointer
+from app.text.numbers import missing_numbers
+from app.text.outline import outline_of
+from app.text.ranking import relevance
+
+OPENING_CHARS = 1_500
+WEAKEST = 0.3  # of the best passage's score
+MOST_WEIGHED = 12  # passages whose figures are read
+
+_NUMBER = r"(?:[A-Z]\.)?\d+(?:\.\d+)*"
+_NUMBERED = re.compile(rf"(?:§ ?|\bsec(?:tion|\.) ?|第 ?|^|(?<=[;,] ))({_NUMBER})(?:[-–]({_NUMBER}))?", re.IGNORECASE)
+_JOINT = re.compile(r"[;；,，()（）]| (?:and|e|y) ")
+_OPENING = re.compile(r"\b(?:header|cover|front matter|title page|abstract)\b|开篇|封面|摘要", re.IGNORECASE)
+
+
+def passages_at(source: Source, pointer: Pointer) -> list[Span]:
+    """None if it names no place, or one that the source lacks."""
+    places = [pages_from(source, page, page) for page in pointer.pages]
+    places = list(filter(None, places)) or list(_sections(source, pointer.place))
+    return list(dict.fromkeys(span for place in places if place for span in passages_in(source, place)))
+
+
+def best_among(source: Source, spans: Sequence[Span], clauses: Sequence[str], words: str, room: int) -> list[Span]:
+    """Those that hold its figures and quotations, and then each clause's best in turn."""
+    outline = outline_of(source)
+    texts = {span: f"{outline.heading(span)}\n{source.text[slice(*span)]}" for span in spans}
+    overall = relevance(words, list(texts.values()))
+    orders = []
+    for clause in clauses:
+        scores = [own + whole / 3 for own, whole in zip(relevance(clause, list(texts.values())), overall, strict=True)]
+        scored = sorted(zip(scores, texts, strict=True), key=lambda pair: -pair[0])
+        orders.append([span for score, span in scored if score >= WEAKEST * scored[0][0]])
+    ranked = list(dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*orders)))))
+    weighed = {span: texts[span] for span in list(dict.fromkeys([*ranked, *texts]))[:MOST_WEIGHED]}
+    taken = list(dict.fromkeys([*holding(words, weighed), *ranked[:1]]))
+    room -= sum(end - start for start, end in taken)
+    for span in ranked:
+        if span not in taken and room > 0:
+            taken.append(span)
+            room -= span.end - span.start
+    return taken
+
+
+def holding(words: str, texts: dict[Span, str], held: Sequence[str] = ()) -> list[Span]:
+    """The fewest and earliest that hold the figures and quotations that `held` lacks."""
+    wanted = lacking(words, held)
+    holds = {span: wanted - lacking(words, [text]) for span, text in texts.items()} if wanted else {}
+    taken = []
+    while holds and holds[best := max(holds, key=lambda span: len(holds[span] & wanted))] & wanted:
+        taken.append(best)
+        wanted -= holds[best]
+    return taken
+
+
+def lacking(words: str, texts: Sequence[str]) -> set[str]:
+    figures = (each for each in missing_numbers(words, texts) if not re.fullmatch(r"(?:19|20)\d\d", each))
+    return {*figures, *(each for each in quotations(words) if not is_quoted_from(each, texts))}
+
+
+def _sections(source: Source, place: str) -> Iterator[Span | None]:
+    sections = outline_of(source).sections
+    for numbers in _NUMBERED.findall(place):
+        named = [each for each in sections if each.title.split(" ")[0].rstrip(".") in numbers]
+        yield Span(named[0].start, named[-1].end) if named else None
+    if _OPENING.search(place):
+        yield Span(0, OPENING_CHARS)
+    for name in re.split("[;；]", _NUMBERED.sub("", place)):
+        # A title may have a comma or an "and" in it, and so may a list of titles.
+        names = dict.fromkeys(each.strip(" §\"“”'.") for each in (name, *_JOINT.split(name)))
+        yield from (section_named(source, each) for each in names if each)
