@@ -34,7 +34,7 @@ _INDIVISIBLE = {
     "tr",
 }  # an item or a cell holds a place for the next
 _BLOCKS = APART | _INDIVISIBLE
-_DATA = "pre, math, dt, th, td + td + td"  # which Trafilatura drops where it has few words or many links
+_DATA = "pre, math, dl, table:has(th, td + td + td)"  # which Trafilatura drops where it has few words or many links
 
 
 def read_html(url: str, content_type: str, body: bytes) -> Page:
@@ -99,7 +99,7 @@ def _clear(holder: LexborNode, holders: Container[int], chosen: str, *, is_in_te
                 or text in chosen
                 or (is_in_text and (child.tag in _PROSE or child.tag not in _BLOCKS) and not _is_links(child, text))
                 or (is_next_kept and text == _text_in(child, ", ".join(HEADINGS)))
-                or bool(_text_in(child, _DATA))
+                or len(_text_in(child, _DATA)) > len(text) / 2
             )
             if not is_next_kept:
                 child.decompose(recursive=False)

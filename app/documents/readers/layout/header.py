@@ -7,12 +7,12 @@ from app.documents.readers.layout.grid import Columns
 from app.documents.readers.layout.hyphens import unwrapped
 from app.documents.readers.layout.page import Line, Piece, Rule, rules_between
 
-_MOST_HEADER_LINES = 13
+_DEEPEST_HEADER = 13  # lines
 
 
 def header_depth(lines: Sequence[Line]) -> int:
     """How many lines head the figures. A table of words has none set apart: its first row is its header."""
-    first = next((number for number, line in enumerate(lines[:_MOST_HEADER_LINES]) if has_amount(line)), 0)
+    first = next((number for number, line in enumerate(lines[:_DEEPEST_HEADER]) if has_amount(line)), 0)
     if not first:
         return 0
     margin = min([line.left for line in lines])
