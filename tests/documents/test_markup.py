@@ -19,6 +19,7 @@ def text_of(name, source):
     [
         ("3 × 10<sup>−4</sup> g of CO<sub>2</sub> on the 1<sup>st</sup>", "3 × 10⁻⁴ g of CO₂ on the 1st"),
         ("9,100<sup><a href=#n>2</a></sup> boats, 2<sup>1/3</sup>", "9,100² boats, 2^(1/3)"),
+        ("10<sup>6</sup><sup><a href=#n>1</a></sup> boats", "10⁶ ¹ boats"),
         ("<h2>Area in m<sup>2</sup></h2>", "## Area in m²"),
         ("<style>.c1{vertical-align:super}</style>10<span class=c1>9</span>", "10⁹"),
         ("<style>.c1{font-size:.6em; position: relative; top: -0.33em}</style>10<span class=c1>9</span>", "10⁹"),

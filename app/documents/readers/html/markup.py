@@ -112,7 +112,8 @@ class Flattener:
             opening, closing = link_marks(node.attributes.get("href") or "")
             parts = [opening, *parts, closing]
         if script := _SCRIPTS.get(tag) or self._scripts.get(node.mem_id):
-            return script("".join(parts))
+            is_second_mark = node.prev is not None and node.prev.tag == "sup" and node.css_first("a") is not None
+            return " " * is_second_mark + script("".join(parts))  # or note 1 on 10⁶ would make it 10⁶¹
         if tag.startswith("m"):
             return mathml(tag, parts)
         return f" {''.join(parts)} " if tag in APART else "".join(parts)
