@@ -1,7 +1,13 @@
-"""Reading a file in a process of its own, so that one that is slow, huge or crashes its reader costs only itself."""
+"""Reading a file within limits: in a process of its own, so that one that is slow, huge or crashes its reader costs
+only itself, and with a time at which slow, optional work such as OCR must stop.
+"""
 
 import asyncio
-from collections.abc import Callable
+import math
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
 from app.cpu import Crashed, OutOfTime, confined
@@ -12,6 +18,8 @@ T = TypeVar("T")
 
 MB = 2**20
 SLIGHT_BYTES = 64 * 1024  # so little plain text cannot take long, and is read sooner than a process starts
+
+_DEADLINE = ContextVar("deadline", default=math.inf)
 
 
 def seconds_for(size: int) -> int:
@@ -41,3 +49,17 @@ async def read_apart(name: str, size: int, read: Callable[[], T], *, in_thread: 
         ) from error
     except Crashed as error:
         raise UnreadableFile(f"{name} cannot be read: it is damaged or too large, and crashed its reader") from error
+
+
+@contextmanager
+def hurried(seconds: float) -> Iterator[None]:
+    """Holds for every file that is read within, those in an archive or a message too."""
+    token = _DEADLINE.set(time.monotonic() + seconds)
+    try:
+        yield
+    finally:
+        _DEADLINE.reset(token)
+
+
+def is_late() -> bool:
+    return time.monotonic() >= _DEADLINE.get()

@@ -20,7 +20,7 @@ MAX_TITLE_CHARS = 300
 MAX_WARNINGS = 100
 
 
-class Format(NamedTuple):
+class FileFormat(NamedTuple):
     reader: str  # a module, by name, so that a folder of Markdown never pays for importing the PDF libraries
     called: str
     suffixes: str
@@ -28,28 +28,28 @@ class Format(NamedTuple):
 
 
 FORMATS = [
-    Format("pdf", "a PDF", ".pdf"),
-    Format("image", "an image", ".png .jpg .jpeg .tif .tiff .bmp .gif .webp"),
-    Format("word.docx", "a Word document", ".docx .docm .dotx"),
-    Format("word.doc", "a Word document", ".doc"),
-    Format("word.odt", "an OpenDocument text", ".odt"),
-    Format("word.rtf", "rich text", ".rtf"),
-    Format("sheets.xlsx", "an Excel workbook", ".xlsx .xlsm .xltx"),
-    Format("sheets.xls", "an Excel workbook", ".xls"),
-    Format("sheets.ods", "an OpenDocument spreadsheet", ".ods"),
-    Format("sheets.delimited", "a table", ".csv .tsv", is_text=True),
-    Format("pptx", "a PowerPoint presentation", ".pptx .pptm .ppsx"),
-    Format("html.page", "a web page", ".html .htm .xhtml", is_text=True),
-    Format("markdown", "Markdown", ".md .markdown .mdx", is_text=True),
-    Format("rst.blocks", "reStructuredText", ".rst", is_text=True),
-    Format("text", "text", ".txt .text", is_text=True),
-    Format("log", "a log", ".log", is_text=True),
-    Format("json_data", "JSON", ".json .jsonl .ndjson", is_text=True),
-    Format("notebook", "a Jupyter notebook", ".ipynb", is_text=True),
-    Format("epub", "an e-book", ".epub"),
-    Format("eml", "an e-mail", ".eml"),
-    Format("msg", "an Outlook message", ".msg"),
-    Format("archive", "a zip archive", ".zip"),
+    FileFormat("pdf", "a PDF", ".pdf"),
+    FileFormat("image", "an image", ".png .jpg .jpeg .tif .tiff .bmp .gif .webp"),
+    FileFormat("word.docx", "a Word document", ".docx .docm .dotx"),
+    FileFormat("word.doc", "a Word document", ".doc"),
+    FileFormat("word.odt", "an OpenDocument text", ".odt"),
+    FileFormat("word.rtf", "rich text", ".rtf"),
+    FileFormat("sheets.xlsx", "an Excel workbook", ".xlsx .xlsm .xltx"),
+    FileFormat("sheets.xls", "an Excel workbook", ".xls"),
+    FileFormat("sheets.ods", "an OpenDocument spreadsheet", ".ods"),
+    FileFormat("sheets.delimited", "a table", ".csv .tsv", is_text=True),
+    FileFormat("pptx", "a PowerPoint presentation", ".pptx .pptm .ppsx"),
+    FileFormat("html.page", "a web page", ".html .htm .xhtml", is_text=True),
+    FileFormat("markdown", "Markdown", ".md .markdown .mdx", is_text=True),
+    FileFormat("rst.blocks", "reStructuredText", ".rst", is_text=True),
+    FileFormat("text", "text", ".txt .text", is_text=True),
+    FileFormat("log", "a log", ".log", is_text=True),
+    FileFormat("json_data", "JSON", ".json .jsonl .ndjson", is_text=True),
+    FileFormat("notebook", "a Jupyter notebook", ".ipynb", is_text=True),
+    FileFormat("epub", "an e-book", ".epub"),
+    FileFormat("eml", "an e-mail", ".eml"),
+    FileFormat("msg", "an Outlook message", ".msg"),
+    FileFormat("archive", "a zip archive", ".zip"),
 ]
 _BY_SUFFIX = {suffix: each for each in FORMATS for suffix in each.suffixes.split()}
 _SAVE_AS = {".pages": ".docx", ".numbers": ".xlsx", ".xlsb": ".xlsx", ".ppt": ".pptx", ".odp": ".pptx", ".key": ".pptx"}
@@ -112,7 +112,7 @@ def why_unsupported(suffix: str) -> str:
     return f"{suffix} files are not supported{cure}" if suffix else "files with no extension are not supported"
 
 
-def _format(suffix: str, data: bytes) -> Format:
+def _format(suffix: str, data: bytes) -> FileFormat:
     if suffix not in _BY_SUFFIX:
         raise UnreadableFile(why_unsupported(suffix))
     if not data:
@@ -123,7 +123,7 @@ def _format(suffix: str, data: bytes) -> Format:
     return _BY_SUFFIX[next((true for start, true in disguises.items() if re.match(start, data)), suffix)]
 
 
-def _read(format_: Format, data: bytes) -> Content:
+def _read(format_: FileFormat, data: bytes) -> Content:
     reader = import_module(f"app.documents.readers.{format_.reader}")
     try:
         content: Content = reader.read(data)

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from PIL import Image
 
-from app.documents.deadline import hurried
+from app.documents.apart import hurried
 from app.documents.files import read_file
 from app.documents.readers import ocr
 from app.domain.errors import TooLarge, UnreadableFile

@@ -6,9 +6,9 @@ from xml.etree.ElementTree import Element
 from app.documents.readers.equations import office_math
 from app.documents.readers.numbering import numeral
 from app.documents.readers.office import Package, Relation
-from app.documents.readers.runs import Look, Omissions, Run, shown
+from app.documents.readers.runs import Look, Omissions, TextRun, shown
 from app.documents.readers.sheets.number_formats import number_format
-from app.documents.readers.word.manuscript import COLUMN, LARGE_PICTURE, Block, Paragraph, Table, TableCell
+from app.documents.readers.word.manuscript import COLUMN, LARGE_PICTURE, ManuscriptBlock, Paragraph, Table, TableCell
 
 _UNITS_IN_A_CM = 360_000
 _NUMERALS = {"alphaLc": "a", "alphaUc": "A", "romanLc": "i", "romanUc": "I"}
@@ -22,8 +22,8 @@ class Drawings:
         self._relations = relations
         self._omissions = omissions
 
-    def paragraphs(self, body: Element, *, has_bullets: bool = False) -> list[Block]:
-        blocks: list[Block] = []
+    def paragraphs(self, body: Element, *, has_bullets: bool = False) -> list[ManuscriptBlock]:
+        blocks: list[ManuscriptBlock] = []
         counts: dict[int, int] = {}
         for each in body.iterfind("p"):
             text = shown(_runs(each), self._omissions)
@@ -39,7 +39,7 @@ class Drawings:
                 blocks.append(Paragraph(text, marker=marker, depth=depth))
         return blocks
 
-    def graphic(self, data: Element) -> list[Block]:
+    def graphic(self, data: Element) -> list[ManuscriptBlock]:
         """A table, a chart or a diagram."""
         for child in data:
             if child.tag == "tbl":
@@ -65,7 +65,7 @@ class Drawings:
                 right = column + int(cell.get("gridSpan", 1))
                 yield TableCell(blocks, column * COLUMN, right * COLUMN, int(cell.get("rowSpan", 1)))
 
-    def _chart(self, chart: Element) -> list[Block]:
+    def _chart(self, chart: Element) -> list[ManuscriptBlock]:
         """Its titles, and a column for each series."""
         series = [each for each in chart.iter("ser") if _points(each, "val", "yVal")]
         if not series:
@@ -93,7 +93,7 @@ def is_large(extent: Element | None) -> bool:
     )
 
 
-def _runs(parent: Element) -> Iterator[Run]:
+def _runs(parent: Element) -> Iterator[TextRun]:
     for child in parent:
         if child.tag in ("r", "fld"):
             rise = float(_attribute(child, "rPr", "baseline").rstrip("%") or 0)
@@ -101,11 +101,11 @@ def _runs(parent: Element) -> Iterator[Run]:
             text = child.findtext("t") or ""
             is_sign = any("\uf000" < each <= "\uf0ff" for each in text) and text.strip()[1:] == ""
             font = _attribute(child, "rPr/sym" if is_sign else "rPr/latin", "typeface")
-            yield Run(text, Look((rise > 0) - (rise < 0), is_struck, font=font))
+            yield TextRun(text, Look((rise > 0) - (rise < 0), is_struck, font=font))
         elif child.tag == "br":
-            yield Run("\n")
+            yield TextRun("\n")
         elif child.tag == "m":
-            yield Run("".join(map(office_math, child)))
+            yield TextRun("".join(map(office_math, child)))
         elif child.tag in ("AlternateContent", "Choice"):
             yield from _runs(child)
 

@@ -11,8 +11,8 @@ from typing import cast
 
 from app.documents.content import Content, iso_date, joined, one_line
 from app.documents.files import read_file
+from app.documents.readers.archive import Enclosed, with_enclosed
 from app.documents.readers.decoding import decode
-from app.documents.readers.enclosed import Enclosed, with_enclosed
 from app.documents.readers.html.page import read_fragment
 from app.documents.readers.text import plain_form
 from app.domain.errors import UnreadableFile

@@ -12,8 +12,8 @@ from PIL import Image, ImageOps
 from app.documents.content import Content
 from app.documents.readers import ocr
 from app.documents.readers.layout import lay_out
-from app.documents.readers.layout.page import Page
-from app.documents.readers.page_log import READ_BY_OCR, PageLog
+from app.documents.readers.layout.page import PrintedPage
+from app.documents.readers.ocr import READ_BY_OCR, PageLog
 from app.domain.errors import TooLarge, UnreadableFile
 
 MAX_IMAGE_PIXELS = 80_000_000
@@ -42,7 +42,7 @@ def read(data: bytes) -> Content:
     return replace(content, warnings=log.warnings(), page_starts=content.page_starts if len(pages) > 1 else [])
 
 
-def _pages(image: Image.Image, log: PageLog) -> Iterator[Page]:
+def _pages(image: Image.Image, log: PageLog) -> Iterator[PrintedPage]:
     count = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
     if count > MAX_FRAMES:
         raise TooLarge(f"it has {count:,} pages, over the limit of {MAX_FRAMES:,}")
@@ -51,7 +51,7 @@ def _pages(image: Image.Image, log: PageLog) -> Iterator[Page]:
             page = log.recognise(partial(_picture, image, number))
         except ocr.OcrFailed as error:
             log.note(number, f"not read: {error}")
-            yield Page()
+            yield PrintedPage()
             continue
         log.note(number, READ_BY_OCR if page.pieces else "OCR found no legible text")
         yield page

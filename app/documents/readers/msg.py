@@ -9,9 +9,9 @@ from olefile import OleFileIO  # type: ignore[import-untyped]
 
 from app.documents.content import Content
 from app.documents.files import read_file
+from app.documents.readers.archive import Enclosed
 from app.documents.readers.decoding import code_page, decode, normalized
 from app.documents.readers.eml import LARGEST_LOGO, letter
-from app.documents.readers.enclosed import Enclosed
 from app.documents.readers.html.page import read_fragment
 from app.documents.readers.text import plain_form
 from app.documents.readers.word import rtf

@@ -1,13 +1,15 @@
-"""The words in a picture of a page, as Tesseract reads them where it is installed."""
+"""The words in a picture of a page, as Tesseract reads them where it is installed, and what befell each page."""
 
 import io
 import os
 import re
 import shutil
 import subprocess
+from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
-from itertools import pairwise
+from itertools import groupby, pairwise
 from statistics import fmean, median
 from typing import NamedTuple
 
@@ -16,8 +18,12 @@ from numpy.typing import NDArray
 from PIL.Image import Image, fromarray
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from app.documents.readers.layout.direction import as_drawn
-from app.documents.readers.layout.page import Page, Piece
+from app.documents.apart import is_late
+from app.documents.content import left_out
+from app.documents.readers.layout.page import PrintedPage, PrintedPiece
+from app.documents.readers.layout.words import as_drawn
+from app.domain.notice import Notice
+from app.text.places import OCR_MARK
 
 MAX_OCR_PAGES = 200
 MAX_PIXELS = 12_000_000  # a letter or an A4 page at 300 dots to the inch has about 9 million
@@ -35,13 +41,15 @@ _MISREAD_BULLETS = {*"e©®¢«@°"}
 _JOINED_SCRIPTS = {"ara", "fas", "urd", "hin", "mar", "nep", "san", "ben", "pan"}  # a line runs along each word
 _RULING = "|_[]{}"
 
+READ_BY_OCR = f"read by OCR, which can misread figures; that text is marked {OCR_MARK}"
+
 
 class OcrFailed(Exception):
     """The message finishes the sentence "The page is scanned, and"."""
 
 
 class _Word(NamedTuple):
-    piece: Piece
+    piece: PrintedPiece
     confidence: float
 
 
@@ -51,7 +59,7 @@ def languages() -> list[str]:
     return _languages_of(program) if program else []
 
 
-def recognise(picture: Image) -> Page:
+def recognise(picture: Image) -> PrintedPage:
     """A picture with nothing legible gives a page with no pieces. Raises OcrFailed."""
     if not languages():
         raise OcrFailed(MISSING)
@@ -72,7 +80,7 @@ def recognise(picture: Image) -> Page:
     usual = median([piece.size for piece in pieces] or [0])
     for order, piece in enumerate(pieces):
         piece.order, piece.size = order, usual if 0.6 * usual < piece.size < 1.3 * usual else piece.size
-    return Page(pieces, _PAGE_HEIGHT, ocr=True)
+    return PrintedPage(pieces, _PAGE_HEIGHT, ocr=True)
 
 
 @cache
@@ -85,7 +93,7 @@ def _languages_of(program: str) -> list[str]:
     return found if len(found) <= _MOST_LANGUAGES else found[:1]
 
 
-def _kept(line: list[_Word]) -> list[Piece]:
+def _kept(line: list[_Word]) -> list[PrintedPiece]:
     """Less the specks that were read as stops. A line that is all guesswork is shown as unknown."""
     if len(line) > 5 and _confidence([line]) < _DOUBTFUL and all(word.confidence < _SURE for word in line):
         return [replace(line[0].piece, text="\ufffd")]
@@ -148,7 +156,7 @@ def _words(line: LexborNode, skew: float, scale: float) -> list[_Word]:
         left, _, right, _ = (edge + skew * baseline for edge in _numbers(word, "bbox"))
         if (text := word.text().strip()).strip(_RULING):
             spelt = ("" if "\u2e80" <= text[0] <= "\u9fff" else " ") + as_drawn(text.strip("|"))
-            piece = Piece(spelt, left * scale, right * scale, baseline * scale, size * scale, 0)
+            piece = PrintedPiece(spelt, left * scale, right * scale, baseline * scale, size * scale, 0)
             words.append(_Word(piece, _numbers(word, "x_wconf")[0]))
     return words
 
@@ -190,3 +198,38 @@ def _run(command: list[str], given: bytes) -> str:
     except (subprocess.CalledProcessError, OSError) as error:
         raise OcrFailed("Tesseract failed") from error
     return done.stdout.decode(errors="replace")
+
+
+class PageLog:
+    def __init__(self) -> None:
+        self._pages: defaultdict[str, list[int]] = defaultdict(list)
+        self._tried = 0
+
+    def note(self, number: int, trouble: str) -> None:
+        """`trouble` follows "page 2:"."""
+        self._pages[trouble].append(number)
+
+    def recognise(self, picture: Callable[[], Image]) -> PrintedPage:
+        """Raises OcrFailed, also past the limit for one file. The picture is made only if it will be read."""
+        if not languages():
+            raise OcrFailed(MISSING)
+        if self._tried == MAX_OCR_PAGES:
+            raise OcrFailed(f"OCR is limited to {MAX_OCR_PAGES} pages of a file")
+        if is_late():
+            raise OcrFailed("the time for OCR ran out")
+        self._tried += 1
+        return recognise(picture())
+
+    def warnings(self) -> list[Notice]:
+        messages = {trouble: f"{_named(pages)}: {trouble}" for trouble, pages in self._pages.items()}
+        return [
+            Notice(code="read_by_ocr", message=message) if trouble == READ_BY_OCR else left_out(message)
+            for trouble, message in messages.items()
+        ]
+
+
+def _named(pages: list[int]) -> str:
+    """As in "pages 2, 5-9"."""
+    runs = [[page for _, page in run] for _, run in groupby(enumerate(pages), lambda each: each[1] - each[0])]
+    ranges = [f"{run[0]}-{run[-1]}" if len(run) > 2 else ", ".join(map(str, run)) for run in runs]
+    return f"page{'s' * (len(pages) > 1)} {', '.join(ranges)}"

@@ -7,7 +7,7 @@ from app.documents.content import Content, heading, joined, listed, paged, parag
 from app.documents.readers.drawings import Drawings, is_large
 from app.documents.readers.office import Package, related
 from app.documents.readers.runs import Omissions
-from app.documents.readers.word.manuscript import Block, in_one_line, lines_of
+from app.documents.readers.word.manuscript import ManuscriptBlock, in_one_line, lines_of
 
 _TITLES = ("title", "ctrTitle")
 _MARGINS = ("sldNum", "dt", "hdr", "sldImg")
@@ -38,8 +38,8 @@ def read(data: bytes) -> Content:
 def _page(number: int, slide: Element, path: str, package: Package, omissions: Omissions) -> str:
     relations = package.relations(path)
     drawings = Drawings(package, relations, omissions)
-    titles: list[Block] = []
-    body: list[Block] = []
+    titles: list[ManuscriptBlock] = []
+    body: list[ManuscriptBlock] = []
     for shape in _shapes(slide):
         role = _role(shape)
         for text in shape.iterfind("txBody") if role not in _MARGINS else ():

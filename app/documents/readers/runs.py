@@ -33,7 +33,7 @@ class Look(NamedTuple):
     is_mark: bool = False  # of a note
 
 
-class Run(NamedTuple):
+class TextRun(NamedTuple):
     text: str
     look: Look = Look()
 
@@ -51,7 +51,7 @@ class Omissions:
         return list(map(left_out, self._messages))
 
 
-def shown(runs: Iterable[Run], omissions: Omissions) -> str:
+def shown(runs: Iterable[TextRun], omissions: Omissions) -> str:
     live = []
     for text, look in runs:
         if text and not (look.is_hidden or look.is_struck):
@@ -69,10 +69,10 @@ def shown(runs: Iterable[Run], omissions: Omissions) -> str:
     return unicodedata.normalize("NFC", text.replace("\xad", ""))
 
 
-def link_runs(target: str) -> tuple[Run, Run]:
+def link_runs(target: str) -> tuple[TextRun, TextRun]:
     """What goes before and after a link's runs."""
     opening, closing = link_marks(target)
-    return Run(opening), Run(closing)
+    return TextRun(opening), TextRun(closing)
 
 
 def is_plain(look: Look) -> bool:

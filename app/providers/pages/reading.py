@@ -7,9 +7,8 @@ from pathlib import PurePosixPath
 
 from w3lib.encoding import html_to_unicode
 
-from app.documents.apart import is_slight, read_apart
+from app.documents.apart import hurried, is_slight, read_apart
 from app.documents.content import Content, left_out
-from app.documents.deadline import hurried
 from app.documents.files import is_text, read_file
 from app.domain.errors import FetchError
 from app.domain.notice import Notice

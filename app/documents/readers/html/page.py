@@ -105,7 +105,8 @@ def _empty(node: LexborNode) -> None:
 
 def _styled(tree: LexborHTMLParser, css: str = "") -> dict[str, list[LexborNode]]:
     """The elements that are hidden, struck out, raised, lowered or in Symbol: by their tag, style or class."""
-    found = {effect: tree.css(selector) for effect, selector in _MARKED.items()} | {"raised": [], "lowered": []}
+    found = {effect: tree.css(selector) for effect, selector in _MARKED.items()}
+    found.update(raised=[], lowered=[])
     for node in tree.css("[style]"):
         for effect in _EFFECTS.finditer(node.attributes["style"] or ""):
             found[effect.lastgroup or ""].append(node)

@@ -6,16 +6,13 @@ from itertools import accumulate, groupby, pairwise
 
 from app.documents.content import Content, code, heading, joined, paragraph, table
 from app.documents.readers.layout.columns import regions
-from app.documents.readers.layout.direction import reads_right_to_left
-from app.documents.readers.layout.figures import UNIT
-from app.documents.readers.layout.fractions import with_fractions
 from app.documents.readers.layout.headings import mark_headings
-from app.documents.readers.layout.hyphens import Spelling, ending
-from app.documents.readers.layout.lines import lines_of
+from app.documents.readers.layout.lines import lines_of, with_fractions
 from app.documents.readers.layout.margins import Trimmed, without_margins
-from app.documents.readers.layout.page import Block, Line, Page, Rule
+from app.documents.readers.layout.page import PrintedBlock, PrintedLine, PrintedPage, PrintedRule
 from app.documents.readers.layout.prose import ENUMERATOR, SENTENCE_END, Column, listing, paragraphs, without_stray_gaps
 from app.documents.readers.layout.tables import find_tables, table_blocks
+from app.documents.readers.layout.words import UNIT, Spelling, ending, reads_right_to_left
 from app.text.places import OCR_MARK
 
 _MOST_TITLE_PAGE_LINES = 18
@@ -23,18 +20,18 @@ _PAGE_BREAK = "\n\n"
 
 
 @dataclass
-class _Sheet:
+class _LaidPage:
     """What is kept of a page once it is laid out."""
 
-    blocks: list[Block]
+    blocks: list[PrintedBlock]
     bookmarks: dict[str, int]
     ocr: bool
     runs_on: bool = False
-    carried: Block | None = None
+    carried: PrintedBlock | None = None
     """The end of the last page's paragraph, which must stay first."""
 
 
-def lay_out(pages: Iterable[Page]) -> Content:
+def lay_out(pages: Iterable[PrintedPage]) -> Content:
     """The title is the first page's dominant text, if it has any."""
     sheets = list(_sheets(pages))
     mark_headings([(sheet.blocks, sheet.bookmarks) for sheet in sheets])
@@ -57,22 +54,22 @@ def _leading_into(draft: str, following: str, spelling: Spelling) -> str:
     return spelling.mend(ending(draft, following) + word).removesuffix(spelling.mend(word))
 
 
-def _sheets(pages: Iterable[Page]) -> Iterator[_Sheet]:
+def _sheets(pages: Iterable[PrintedPage]) -> Iterator[_LaidPage]:
     typewritten = 0.0  # by how many characters fixed-pitch type leads, so far
     for trimmed in without_margins((page, _lines(page)) for page in pages):
         typewritten += sum(len(cell.text) * (cell.fixed_pitch - 0.8) for line in trimmed.body for cell in line.cells)
-        yield _Sheet(_blocks(trimmed, has_code=typewritten < 0), trimmed.page.bookmarks, trimmed.page.ocr)
+        yield _LaidPage(_blocks(trimmed, has_code=typewritten < 0), trimmed.page.bookmarks, trimmed.page.ocr)
 
 
-def _lines(page: Page) -> list[Line]:
+def _lines(page: PrintedPage) -> list[PrintedLine]:
     right_to_left = reads_right_to_left("".join([piece.text for piece in page.pieces]))
     pieces = with_fractions(page.pieces, page.rules)
-    page.rules = sorted(Rule(y, -right, -left) for y, left, right in page.rules) if right_to_left else page.rules
+    page.rules = sorted(PrintedRule(y, -right, -left) for y, left, right in page.rules) if right_to_left else page.rules
     return lines_of(pieces, right_to_left)
 
 
-def _blocks(trimmed: Trimmed, has_code: bool) -> list[Block]:
-    body: list[Block] = []
+def _blocks(trimmed: Trimmed, has_code: bool) -> list[PrintedBlock]:
+    body: list[PrintedBlock] = []
     for region in regions(trimmed.body):
         blocks = list(_region_blocks(region, trimmed.page.rules, has_code))
         if blocks and (last := _last_before(blocks[0], body)) and _breaks_off(last, blocks[0]):
@@ -81,12 +78,12 @@ def _blocks(trimmed: Trimmed, has_code: bool) -> list[Block]:
             last.lines, last.runs_on = last.lines + rest.lines, rest.runs_on
         body += blocks
     turned = [line.text for pieces in trimmed.page.turned for line in lines_of(pieces)]
-    before = [Block("aside", line.text, line.size) for line in trimmed.header]
+    before = [PrintedBlock("aside", line.text, line.size) for line in trimmed.header]
     after = [*turned, *trimmed.page.comments, *(line.text for line in trimmed.footer)]
-    return [*before, *body, *(Block("aside", text) for text in after)]
+    return [*before, *body, *(PrintedBlock("aside", text) for text in after)]
 
 
-def _region_blocks(lines: list[Line], rules: Sequence[Rule], has_code: bool) -> Iterator[Block]:
+def _region_blocks(lines: list[PrintedLine], rules: Sequence[PrintedRule], has_code: bool) -> Iterator[PrintedBlock]:
     column = Column.of(lines, rules)
     for is_code, group in groupby(lines, lambda line: has_code and all(c.fixed_pitch > 0.95 for c in line.cells)):
         run, at = list(group), 0
@@ -101,13 +98,13 @@ def _region_blocks(lines: list[Line], rules: Sequence[Rule], has_code: bool) -> 
         yield from paragraphs(run[at:], column)
 
 
-def _last_before(first: Block, blocks: list[Block]) -> Block | None:
+def _last_before(first: PrintedBlock, blocks: list[PrintedBlock]) -> PrintedBlock | None:
     """Past the margins, and past the notes, which are in smaller type."""
     body = (block for block in reversed(blocks) if block.kind != "aside")
     return next((block for block in body if block.kind == "table" or block.size > 0.92 * first.size), None)
 
 
-def _breaks_off(last: Block, first: Block) -> bool:
+def _breaks_off(last: PrintedBlock, first: PrintedBlock) -> bool:
     """Whether a paragraph at the foot of one column or page goes on at the head of the next."""
     if last.kind not in ("paragraph", "item") or first.kind != "paragraph" or last.level or first.level:
         return False
@@ -118,7 +115,7 @@ def _breaks_off(last: Block, first: Block) -> bool:
     return last.runs_on and len(last.text) > 40 and (first.text[0].islower() or last.lines > 1 or first.lines > 1)
 
 
-def _carry_over(sheet: _Sheet, following: _Sheet) -> None:
+def _carry_over(sheet: _LaidPage, following: _LaidPage) -> None:
     """A paragraph goes on past the notes and margins between its halves, and a table keeps its header and unit."""
     body = [block for block in following.blocks if block.kind != "aside"]
     if not body or not (last := _last_before(first := body[0], sheet.blocks)):
@@ -127,7 +124,7 @@ def _carry_over(sheet: _Sheet, following: _Sheet) -> None:
     if last.kind == rest.kind == "table" and not rest.header and len(last.header) == len(rest.rows[0]):
         rest.header = last.header
         above = sheet.blocks[: sheet.blocks.index(last)][-3:]
-        units = [Block("aside", each.text) for each in above if len(each.text) < 100 and UNIT.search(each.text)]
+        units = [PrintedBlock("aside", each.text) for each in above if len(each.text) < 100 and UNIT.search(each.text)]
         at = following.blocks.index(rest)
         following.blocks[at:at] = units[-1:]
     elif sheet.ocr == following.ocr and _breaks_off(last, first):
@@ -138,7 +135,7 @@ def _carry_over(sheet: _Sheet, following: _Sheet) -> None:
         sheet.runs_on, following.carried = True, first
 
 
-def _text(sheet: _Sheet) -> str:
+def _text(sheet: _LaidPage) -> str:
     lines: list[str] = []
     mark = f"{OCR_MARK} " if sheet.ocr else ""
     for block in sheet.blocks:
@@ -154,7 +151,7 @@ def _text(sheet: _Sheet) -> str:
     return joined(lines)
 
 
-def _title(sheets: list[_Sheet]) -> str:
+def _title(sheets: list[_LaidPage]) -> str:
     """A page of many short lines is a form, whose largest words name an office or the form, not this document."""
     blocks = sheets[0].blocks if sheets else []
     lines = sum(len(block.text) < 200 for block in blocks if block.kind != "item")

@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 from statistics import median
 
-from app.documents.readers.layout.figures import is_figure
-from app.documents.readers.layout.page import Line, Piece
+from app.documents.readers.layout.page import PrintedLine, PrintedPiece
 from app.documents.readers.layout.prose import UNFINISHED
+from app.documents.readers.layout.words import is_figure
 
 _DEEPEST = 8
 _MOST_GUTTERS = 6
 _STOP = re.compile(r"[.,;!?。，،।](?!\w)|[。，]")
 
 
-def regions(lines: list[Line], depth: int = 0, known: float | None = None) -> Iterator[list[Line]]:
+def regions(lines: list[PrintedLine], depth: int = 0, known: float | None = None) -> Iterator[list[PrintedLine]]:
     """Runs of lines that are each read from top to bottom. A gutter `known` from above or below needs less proof."""
     gutters = _gutters(lines) + ([] if known is None else [known])
     found = [(end - start, start, end, x) for x in gutters for start, end in _stretches(lines, x, x == known)]
@@ -29,7 +29,7 @@ def regions(lines: list[Line], depth: int = 0, known: float | None = None) -> It
     yield from regions(lines[end:], depth + 1, gutter)
 
 
-def _gutters(lines: list[Line]) -> list[float]:
+def _gutters(lines: list[PrintedLine]) -> list[float]:
     """Just left of where several lines of words start, away from the margin."""
     if len(lines) < 2:
         return []
@@ -43,7 +43,7 @@ def _gutters(lines: list[Line]) -> list[float]:
     return [x - 1.5 for x, count in starts.most_common(_MOST_GUTTERS) if count + starts[x - 1] + starts[x + 1] >= 2]
 
 
-def _stretches(lines: list[Line], gutter: float, is_known: bool) -> Iterator[tuple[int, int]]:
+def _stretches(lines: list[PrintedLine], gutter: float, is_known: bool) -> Iterator[tuple[int, int]]:
     """The runs of lines that the gutter parts into two columns."""
     start = 0
     for crossed, group in groupby(lines, lambda line: any(cell.left < gutter < cell.right for cell in line.cells)):
@@ -53,7 +53,7 @@ def _stretches(lines: list[Line], gutter: float, is_known: bool) -> Iterator[tup
         start += len(run)
 
 
-def _drawn_by_columns(lines: list[Line], gutter: float, is_known: bool) -> tuple[int, int] | None:
+def _drawn_by_columns(lines: list[PrintedLine], gutter: float, is_known: bool) -> tuple[int, int] | None:
     """A table across the page, above or below, may have a gap just there. Its rows are drawn straight across."""
     end = len(lines)
     last_drawn = max([line.cells[-1].order for line in lines if line.right > gutter], default=-1)
@@ -68,7 +68,7 @@ def _drawn_by_columns(lines: list[Line], gutter: float, is_known: bool) -> tuple
     return (above + 1, below) if is_proved else None
 
 
-def _read_as_columns(lines: list[Line], gutter: float) -> tuple[int, int] | None:
+def _read_as_columns(lines: list[PrintedLine], gutter: float) -> tuple[int, int] | None:
     """Where the order of drawing does not show them, sentences must: both sides are running text."""
     kept = [number for number, line in enumerate(lines) if not _is_row_across(line, gutter)]
     start, end = (kept[0], kept[-1] + 1) if kept else (0, 0)
@@ -81,16 +81,16 @@ def _read_as_columns(lines: list[Line], gutter: float) -> tuple[int, int] | None
     return (start, end) if is_prose and (by_lines or _are_even(*sides)) else None
 
 
-def _is_row_across(line: Line, gutter: float) -> bool:
+def _is_row_across(line: PrintedLine, gutter: float) -> bool:
     short = [cell for cell in line.cells if not _is_wordy(cell) and cell.text[-1] != "."]
     return line.left < gutter < line.right and (len(short) > 1 or is_figure(line.cells[-1].text))
 
 
-def _is_drawn_across(line: Line, gutter: float) -> bool:
+def _is_drawn_across(line: PrintedLine, gutter: float) -> bool:
     return any(a.left < gutter < b.left and 0 < b.order - a.order <= 3 for a, b in pairwise(line.cells))
 
 
-def _are_drawn_in_turn(left: list[Line], right: list[Line]) -> bool:
+def _are_drawn_in_turn(left: list[PrintedLine], right: list[PrintedLine]) -> bool:
     """A table's cells alternate between the sides. Columns are drawn one after the other."""
     if len(left) < 2 or not right or left[-1].baseline < right[0].baseline:
         return False
@@ -98,7 +98,7 @@ def _are_drawn_in_turn(left: list[Line], right: list[Line]) -> bool:
     return sum(before[1] != after[1] for before, after in pairwise(drawn)) <= 1 + min(len(left), len(right)) / 8
 
 
-def _look_apart(left: list[Line], right: list[Line], beside_table: bool) -> bool:
+def _look_apart(left: list[PrintedLine], right: list[PrintedLine], beside_table: bool) -> bool:
     """Unlike the wrapped cells of one row, or a table that was drawn column by column."""
     if beside_table and min(len(left), len(right)) < 8 and not _are_even(left, right):
         return False
@@ -108,13 +108,13 @@ def _look_apart(left: list[Line], right: list[Line], beside_table: bool) -> bool
     return _is_prose(left, 0.2) or _is_prose(right, 0.2) or level < 0.6 * min(len(left), len(right))
 
 
-def _sides(lines: list[Line], gutter: float) -> tuple[list[Line], list[Line]]:
-    left = [Line(cells) for line in lines if (cells := [cell for cell in line.cells if cell.left < gutter])]
-    right = [Line(cells) for line in lines if (cells := [cell for cell in line.cells if cell.left >= gutter])]
+def _sides(lines: list[PrintedLine], gutter: float) -> tuple[list[PrintedLine], list[PrintedLine]]:
+    left = [PrintedLine(cells) for line in lines if (cells := [cell for cell in line.cells if cell.left < gutter])]
+    right = [PrintedLine(cells) for line in lines if (cells := [cell for cell in line.cells if cell.left >= gutter])]
     return left, right
 
 
-def _is_prose(lines: list[Line], share: float, least: int = 2) -> bool:
+def _is_prose(lines: list[PrintedLine], share: float, least: int = 2) -> bool:
     """Whether that share of the lines fill the column, or the first of several, and break off in mid-sentence."""
     has_more = 2 * sum(len(line.cells) > 1 and _is_wordy(line.cells[1]) for line in lines) >= len(lines)
     margin = min([line.left for line in lines])
@@ -134,13 +134,13 @@ def _runs_into(above: str, below: str) -> bool:
     )
 
 
-def _is_wordy(cell: Piece) -> bool:
+def _is_wordy(cell: PrintedPiece) -> bool:
     return cell.right - cell.left > 7 * cell.size and sum(map(str.isalpha, cell.text[:20])) > 7
 
 
-def _are_even(left: list[Line], right: list[Line]) -> bool:
+def _are_even(left: list[PrintedLine], right: list[PrintedLine]) -> bool:
     return bool(left and right) and 0.75 < _width(left) / _width(right) < 1.33
 
 
-def _width(lines: list[Line]) -> float:
+def _width(lines: list[PrintedLine]) -> float:
     return max(max([line.right for line in lines]) - min([line.left for line in lines]), 1)

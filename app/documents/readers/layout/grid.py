@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple, Self
 
-from app.documents.readers.layout.figures import has_amount, is_figure, is_year
-from app.documents.readers.layout.page import Line, Piece, Rule, rules_between
+from app.documents.readers.layout.page import PrintedLine, PrintedPiece, PrintedRule, rules_between
 from app.documents.readers.layout.prose import UNFINISHED, is_full
+from app.documents.readers.layout.words import has_amount, is_figure, is_year
 
 _MOST_COLUMNS = 100
 
@@ -23,7 +23,7 @@ class _Band:
 
 
 class Columns:
-    def __init__(self, header: Sequence[Line], body: Sequence[Line]) -> None:
+    def __init__(self, header: Sequence[PrintedLine], body: Sequence[PrintedLine]) -> None:
         self.bands: list[_Band] = []
         # The fullest rows go first, so that a cell which spans columns is seen to, and does not make them one.
         for number, line in sorted(enumerate(body), key=lambda each: -len(each[1].cells)):
@@ -37,20 +37,20 @@ class Columns:
         first = bisect_right(self.bands, left, key=lambda band: band.right)
         return range(first, bisect_left(self.bands, right, key=lambda band: band.left))
 
-    def place(self, cell: Piece) -> int:
+    def place(self, cell: PrintedPiece) -> int:
         under = self.under(cell.left, cell.right)
         if len(under) == 1 or (under and not is_figure(cell.text)):
             return under[0]
         return self.nearest(cell)
 
-    def nearest(self, cell: Piece) -> int:
+    def nearest(self, cell: PrintedPiece) -> int:
         def distance(number: int) -> float:
             band = self.bands[number]
             return max(band.left, cell.left) - min(band.right, cell.right)
 
         return min(range(len(self.bands)), key=distance)
 
-    def _add(self, line: Line, number: int, widen: bool) -> None:
+    def _add(self, line: PrintedLine, number: int, widen: bool) -> None:
         for cell in line.cells:
             under = self.under(cell.left, cell.right)
             if not under and len(self.bands) < _MOST_COLUMNS:
@@ -77,15 +77,15 @@ class Columns:
             before.right, before.lines = after.right, before.lines | after.lines
 
 
-class _Row:
+class _GridRow:
     """For each column, the lines of its cell."""
 
     def __init__(self, width: int) -> None:
-        self.cells: list[list[Piece]] = [[] for _ in range(width)]
+        self.cells: list[list[PrintedPiece]] = [[] for _ in range(width)]
         self.figures: set[int] = set()
         self.last_drawn = -1
 
-    def add(self, placed: list[tuple[int, Piece]]) -> None:
+    def add(self, placed: list[tuple[int, PrintedPiece]]) -> None:
         for number, cell in placed:
             self.cells[number].append(cell)
             self.last_drawn = max(self.last_drawn, cell.order)
@@ -100,7 +100,7 @@ class _Seam(NamedTuple):
     is_ruled: bool
 
     @classmethod
-    def between(cls, above: Line, line: Line, rules: Sequence[Rule], width: float) -> Self:
+    def between(cls, above: PrintedLine, line: PrintedLine, rules: Sequence[PrintedRule], width: float) -> Self:
         """A mere underline does not count: it is no longer than its words."""
         first = line.cells[0]
         is_ruled = any(
@@ -115,7 +115,9 @@ class _Seam(NamedTuple):
         return cls((line.baseline - above.baseline) / line.size, is_ruled)
 
 
-def rows_of(lines: Sequence[Line], columns: Columns, rules: Sequence[Rule]) -> list[list[list[Piece]]]:
+def rows_of(
+    lines: Sequence[PrintedLine], columns: Columns, rules: Sequence[PrintedRule]
+) -> list[list[list[PrintedPiece]]]:
     by_rows = any(a.cells[-1].order < b.cells[0].order for a, b in pairwise(lines) if len(a.cells) > 1)
     left, right = columns.bands[0].left, columns.bands[-1].right
     rules = [
@@ -129,20 +131,20 @@ def rows_of(lines: Sequence[Line], columns: Columns, rules: Sequence[Rule]) -> l
     tight = 0.88 * min([seam.step for seam in edges]) if len(edges) > 1 else 0
     if len(edges) > 2 and all(seam.is_ruled for seam in edges):
         tight = 1.5
-    rows: list[_Row] = []
+    rows: list[_GridRow] = []
     for line, seam in zip(lines, seams, strict=True):
         placed = [(columns.place(cell), cell) for cell in line.cells]
         is_within = bool(rows) and (
             seam.step < max(tight, 0.8) or (by_rows and line.cells[0].order < rows[-1].last_drawn and seam.step < 2.5)
         )
         if not rows or seam.is_ruled or not _continues(rows[-1], placed, seam.step, columns, is_within):
-            rows.append(_Row(len(columns.bands)))
+            rows.append(_GridRow(len(columns.bands)))
         rows[-1].add(placed)
     _repeat_merged([row.cells for row in rows], columns.bands[0], rules)
     return [row.cells for row in rows]
 
 
-def _repeat_merged(rows: list[list[list[Piece]]], first: _Band, rules: Sequence[Rule]) -> None:
+def _repeat_merged(rows: list[list[list[PrintedPiece]]], first: _Band, rules: Sequence[PrintedRule]) -> None:
     """A label belongs to each row that it spans: the rule between them passes over words, but stops short of it."""
     spans = [rows[:1]]
     for above, row in pairwise(rows):
@@ -159,7 +161,9 @@ def _repeat_merged(rows: list[list[list[Piece]]], first: _Band, rules: Sequence[
                 row[0] = label
 
 
-def _continues(row: _Row, placed: list[tuple[int, Piece]], step: float, columns: Columns, is_within: bool) -> bool:
+def _continues(
+    row: _GridRow, placed: list[tuple[int, PrintedPiece]], step: float, columns: Columns, is_within: bool
+) -> bool:
     """Whether a line holds the rest of a row's wrapped cells. `step` is its distance from the line above, in ems."""
     figures = {number for number, cell in placed if number and is_figure(cell.text) and not is_year(cell.text)}
     if figures & row.figures:
@@ -179,7 +183,7 @@ def _continues(row: _Row, placed: list[tuple[int, Piece]], step: float, columns:
     return _goes_on(row.cells[0], first, columns, is_label_only)
 
 
-def _goes_on(label: list[Piece], rest: Piece, columns: Columns, is_label_only: bool) -> bool:
+def _goes_on(label: list[PrintedPiece], rest: PrintedPiece, columns: Columns, is_label_only: bool) -> bool:
     last = label[-1]
     if last.text[-1] == ":" or rest.left < label[0].left - rest.size:
         return False
@@ -191,7 +195,7 @@ def _goes_on(label: list[Piece], rest: Piece, columns: Columns, is_label_only: b
     return is_label_only and is_alike and len(last.text) > 30 and _is_cut(label, rest, columns, 0)
 
 
-def _is_cut(cell: list[Piece], rest: Piece, columns: Columns, number: int) -> bool:
+def _is_cut(cell: list[PrintedPiece], rest: PrintedPiece, columns: Columns, number: int) -> bool:
     bands = columns.bands
     edge = bands[number + 1].left - 2 * rest.size if number + 1 < len(bands) else bands[number].right
     return bool(cell) and " " in cell[-1].text and is_full(cell[-1].right, edge, rest.text, rest.size)

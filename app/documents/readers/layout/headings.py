@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 
-from app.documents.readers.layout.figures import UNIT, has_words
-from app.documents.readers.layout.page import Block
+from app.documents.readers.layout.page import PrintedBlock
 from app.documents.readers.layout.prose import UNFINISHED
+from app.documents.readers.layout.words import UNIT, has_words
 
 _LONGEST = 180
 _MOST_IN_A_ROW = 4
@@ -24,7 +24,7 @@ _NOT_A_HEADING = re.compile(
 )
 
 
-def body_size(blocks: Iterable[Block]) -> float:
+def body_size(blocks: Iterable[PrintedBlock]) -> float:
     """The size of most of the running text."""
     sizes: Counter[float] = Counter()
     for block in blocks:
@@ -35,7 +35,7 @@ def body_size(blocks: Iterable[Block]) -> float:
     return max(sizes, key=lambda size: (sizes[size], -size), default=0)
 
 
-def mark_headings(pages: Sequence[tuple[list[Block], Mapping[str, int]]]) -> None:
+def mark_headings(pages: Sequence[tuple[list[PrintedBlock], Mapping[str, int]]]) -> None:
     """Sets the level of each heading, given each page's blocks and bookmarks."""
     usual = body_size(block for blocks, _ in pages for block in blocks)
     found = [list(_headings(blocks, bookmarks, usual)) for blocks, bookmarks in pages]
@@ -51,7 +51,9 @@ def mark_headings(pages: Sequence[tuple[list[Block], Mapping[str, int]]]) -> Non
             block.level = len(above)
 
 
-def _headings(blocks: list[Block], bookmarks: Mapping[str, int], usual: float) -> Iterable[tuple[Block, float]]:
+def _headings(
+    blocks: list[PrintedBlock], bookmarks: Mapping[str, int], usual: float
+) -> Iterable[tuple[PrintedBlock, float]]:
     # An appendix or an exhibit may be set in a size of its own, and a page's only prose may be its notes.
     prose = [block for block in blocks if len(block.text) > _LONGEST]
     size = body_size(prose) if sum(len(block.text) for block in prose) > 500 else usual
@@ -70,7 +72,7 @@ def _headings(blocks: list[Block], bookmarks: Mapping[str, int], usual: float) -
         yield from run if stands_out else []
 
 
-def _bookmarked(block: Block, titles: Mapping[str, int]) -> float:
+def _bookmarked(block: PrintedBlock, titles: Mapping[str, int]) -> float:
     if not titles or block.kind not in ("paragraph", "aside") or len(block.text) > _LONGEST:
         return 0
     depth = titles.get(_letters(block.text))
@@ -82,7 +84,7 @@ def _letters(title: str) -> str:
     return "".join(filter(str.isalnum, title.casefold())).lstrip("0123456789") or title
 
 
-def _prominence(block: Block, following: Block | None, body: float) -> float:
+def _prominence(block: PrintedBlock, following: PrintedBlock | None, body: float) -> float:
     """0 for what is no heading."""
     text, scale = block.text, block.size / max(body, 1)
     if block.kind != "paragraph" or len(text) > _LONGEST or block.lines > 4:
@@ -104,7 +106,7 @@ def _prominence(block: Block, following: Block | None, body: float) -> float:
     return 1 + rank + min(max(round((scale - 1) * 8), 0), 20) + style
 
 
-def _introduces(block: Block, following: Block | None, body: float) -> bool:
+def _introduces(block: PrintedBlock, following: PrintedBlock | None, body: float) -> bool:
     """A short line that stands out only a little is a heading only if running text or a table comes next."""
     if following and block.centred and following.text[:1] == "(" and UNIT.search(following.text):
         return True  # a statement's title, over its unit

@@ -1,14 +1,16 @@
-"""From pieces to lines of cells, with raised and lowered text in its place."""
+"""Pieces of text as lines, with what is raised, lowered or set as a fraction."""
 
 import re
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from operator import attrgetter
 
-from app.documents.content import subscript, superscript
-from app.documents.readers.layout.direction import in_reading_order
-from app.documents.readers.layout.page import Line, Piece
+from app.documents.content import fraction, subscript, superscript
+from app.documents.readers.layout.page import PrintedLine, PrintedPiece, PrintedRule
+from app.documents.readers.layout.words import in_reading_order
 
 BULLETS = "•◦▪▫■□‣●○◆◇♦❖➢➤►▶✓✔·∙⁃"
 _LEADS = {*BULLETS, *"☐☒☑\ufffd"}  # a sign with no map, ahead of some words, is most likely a bullet
@@ -26,8 +28,12 @@ _CLOSES_FIGURE = re.compile(r"(?:\)|\)? ?%\)?)[⁽⁾⁰¹²³⁴-⁹ᵃ-ᶻ]*")
 _LONGEST_SCRIPT = 24
 _MOST_TRIED = 200  # neighbours for one raised piece, so that a page of scattered letters costs no more than others
 
+_WIDEST_BAR = 250
+_MOST_BARS = 300
+_MOST_NEAR = 400
 
-def lines_of(pieces: Sequence[Piece], right_to_left: bool = False) -> list[Line]:
+
+def lines_of(pieces: Sequence[PrintedPiece], right_to_left: bool = False) -> list[PrintedLine]:
     """Top to bottom. A page that reads from right to left is mirrored, so that the rest need not know."""
     rows = _rows(pieces)
     _place_scripts(rows)
@@ -40,11 +46,11 @@ def lines_of(pieces: Sequence[Piece], right_to_left: bool = False) -> list[Line]
                 cell.text = unicodedata.normalize("NFC", in_reading_order(cell.text, right_to_left))
             if right_to_left:
                 cell.left, cell.right = -cell.right, -cell.left
-        lines.append(Line(_with_signs(cells[::-1] if right_to_left else cells)))
+        lines.append(PrintedLine(_with_signs(cells[::-1] if right_to_left else cells)))
     return lines
 
 
-def merge(first: Piece, second: Piece, glue: str = " ") -> None:
+def merge(first: PrintedPiece, second: PrintedPiece, glue: str = " ") -> None:
     """Add the second to the first. The longer one sets the size and baseline."""
     share = len(second.text) / (len(first.text) + len(second.text))
     if share > 0.5:
@@ -56,8 +62,8 @@ def merge(first: Piece, second: Piece, glue: str = " ") -> None:
     first.right = max(first.right, second.right)
 
 
-def _rows(pieces: Sequence[Piece]) -> list[list[Piece]]:
-    rows: list[list[Piece]] = []
+def _rows(pieces: Sequence[PrintedPiece]) -> list[list[PrintedPiece]]:
+    rows: list[list[PrintedPiece]] = []
     for piece in sorted(pieces, key=attrgetter("baseline")):
         if rows and piece.baseline - rows[-1][0].baseline < 0.22 * min(piece.size, rows[-1][0].size):
             rows[-1].append(piece)
@@ -66,7 +72,7 @@ def _rows(pieces: Sequence[Piece]) -> list[list[Piece]]:
     return rows
 
 
-def _place_scripts(rows: list[list[Piece]]) -> None:
+def _place_scripts(rows: list[list[PrintedPiece]]) -> None:
     """Move each raised or lowered piece, and each bullet that sits off its line, to the row that it belongs to."""
     tallest = [max([piece.size for piece in row]) for row in rows]
     baselines = [row[0].baseline for row in rows]
@@ -84,7 +90,7 @@ def _place_scripts(rows: list[list[Piece]]) -> None:
             rows[_settle(piece, hosts, number) if len(piece.text) <= _LONGEST_SCRIPT else number].append(piece)
 
 
-def _settle(piece: Piece, hosts: list[tuple[Piece, int]], own_row: int) -> int:
+def _settle(piece: PrintedPiece, hosts: list[tuple[PrintedPiece, int]], own_row: int) -> int:
     """The row of the piece, which is respelt if it is raised or lowered."""
     is_bullet = piece.text.strip() in _LEADS
     beside = [
@@ -106,7 +112,7 @@ def _settle(piece: Piece, hosts: list[tuple[Piece, int]], own_row: int) -> int:
     return row
 
 
-def _is_script_of(piece: Piece, host: Piece) -> bool:
+def _is_script_of(piece: PrintedPiece, host: PrintedPiece) -> bool:
     rise = (host.baseline - piece.baseline) / host.size
     if piece.size < 0.9 * host.size:
         return (0.15 < rise < 0.75 or -0.45 < rise < -0.08) and piece.size > 0.35 * host.size
@@ -114,13 +120,13 @@ def _is_script_of(piece: Piece, host: Piece) -> bool:
     return touches and 0.25 < rise < 0.6 and piece.size < 1.05 * host.size and len(piece.text) <= 4
 
 
-def _is_askew_in(piece: Piece, host: Piece) -> bool:
+def _is_askew_in(piece: PrintedPiece, host: PrintedPiece) -> bool:
     """A sign or a word from another font, which sits a little off the line."""
     touches = abs(max(piece.left - host.right, host.left - piece.right)) < 0.4 * host.size
     return touches and 0.2 < abs(host.baseline - piece.baseline) / host.size < 0.4 and len(piece.text) < len(host.text)
 
 
-def _cells(row: list[Piece]) -> list[Piece]:
+def _cells(row: list[PrintedPiece]) -> list[PrintedPiece]:
     if len(row) == 1:
         return row
     gaps = [(after.left - before.right) / max(before.size, after.size) for before, after in pairwise(row)]
@@ -143,7 +149,7 @@ def _cells(row: list[Piece]) -> list[Piece]:
     return cells
 
 
-def _stretched(row: list[Piece], gaps: list[float]) -> set[int]:
+def _stretched(row: list[PrintedPiece], gaps: list[float]) -> set[int]:
     """The gaps that are the spaces of a justified line: a run of equal ones between single words."""
     found: set[int] = set()
     start = 0
@@ -169,7 +175,7 @@ def _are_two_figures(before: str, after: str, gap: float) -> bool:
     )
 
 
-def _with_signs(cells: list[Piece]) -> list[Piece]:
+def _with_signs(cells: list[PrintedPiece]) -> list[PrintedPiece]:
     """Accountants set a figure's currency, bracket and percent sign in columns of their own, as lists do bullets."""
     signs_follow = bool(_CURRENCY.fullmatch(cells[-1].text))
     joined = cells[:1]
@@ -188,3 +194,38 @@ def _with_signs(cells: list[Piece]) -> list[Piece]:
         else:
             joined.append(cell)
     return joined
+
+
+def with_fractions(pieces: list[PrintedPiece], rules: Sequence[PrintedRule]) -> list[PrintedPiece]:
+    """A fraction's bar is level with the middle of the text beside it, as the line over a total is not."""
+    downward = sorted(pieces, key=attrgetter("baseline"))
+    baselines = [piece.baseline for piece in downward]
+    used: set[int] = set()
+    made = []
+    for bar in [rule for rule in rules if rule.right - rule.left < _WIDEST_BAR][:_MOST_BARS]:
+        level = downward[bisect_left(baselines, bar.y + 1) : bisect_left(baselines, bar.y + 6)][:_MOST_NEAR]
+        beside = next((piece for piece in level if _is_beside(piece, bar)), None)
+        if not beside:
+            continue
+        top, bottom = (bisect_left(baselines, bar.y + ems * beside.size) for ems in (-1.1, 1.4))
+        parts = [
+            piece for piece in downward[top:bottom][:_MOST_NEAR] if _is_within(piece, bar) and id(piece) not in used
+        ]
+        above, below = ([piece for piece in parts if (piece.baseline > bar.y) == side] for side in (False, True))
+        if above and below and min(piece.left for piece in parts) < bar.left + 0.3 * beside.size:
+            used.update(map(id, parts))
+            made.append(replace(beside, text=fraction(_text(above), _text(below)), left=bar.left, right=bar.right))
+    return [piece for piece in pieces if id(piece) not in used] + made
+
+
+def _is_beside(piece: PrintedPiece, bar: PrintedRule) -> bool:
+    gap = max(bar.left - piece.right, piece.left - bar.right) / piece.size
+    return -0.1 < gap < 0.7 and 0.17 < (piece.baseline - bar.y) / piece.size < 0.38
+
+
+def _is_within(piece: PrintedPiece, bar: PrintedRule) -> bool:
+    return bar.left - 2 < piece.left and piece.right < bar.right + 2
+
+
+def _text(pieces: list[PrintedPiece]) -> str:
+    return " ".join(line.text for line in lines_of(pieces))

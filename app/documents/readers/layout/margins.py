@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from itertools import chain, repeat
 from statistics import median
 
-from app.documents.readers.layout.figures import UNIT, is_figure
-from app.documents.readers.layout.page import Line, Page
+from app.documents.readers.layout.page import PrintedLine, PrintedPage
+from app.documents.readers.layout.words import UNIT, is_figure
 
 _NEARBY_PAGES = 6
 _DEEPEST_LINES = 5
@@ -25,16 +25,16 @@ _PAGE_NUMBER = re.compile(
 class Trimmed:
     """A running line is kept, apart from the body, where it is first seen and wherever it names a unit."""
 
-    page: Page
-    body: list[Line]
-    header: list[Line] = field(default_factory=list)
-    footer: list[Line] = field(default_factory=list)
+    page: PrintedPage
+    body: list[PrintedLine]
+    header: list[PrintedLine] = field(default_factory=list)
+    footer: list[PrintedLine] = field(default_factory=list)
 
 
 class _Margin:
     """One of the first or last lines of a page."""
 
-    def __init__(self, line: Line, page_number: int, page_height: float, beside: Sequence[Line]) -> None:
+    def __init__(self, line: PrintedLine, page_number: int, page_height: float, beside: Sequence[PrintedLine]) -> None:
         self.line = line
         near = (each for each in beside if abs(each.baseline - line.baseline) < 3.5 * line.size)
         self.is_by_number = any(each is not line and _PAGE_NUMBER.fullmatch(each.text) for each in near)
@@ -74,7 +74,7 @@ class _Margin:
 _Edges = tuple[list[_Margin], list[_Margin]]  # from the top down, and from the bottom up
 
 
-def without_margins(pages: Iterable[tuple[Page, list[Line]]]) -> Iterator[Trimmed]:
+def without_margins(pages: Iterable[tuple[PrintedPage, list[PrintedLine]]]) -> Iterator[Trimmed]:
     """Looks only a few pages ahead, so that memory does not grow with the document."""
     waiting: deque[tuple[Trimmed, _Edges]] = deque()
     passed: deque[_Edges] = deque(maxlen=_NEARBY_PAGES)
@@ -107,7 +107,7 @@ def _trim(trimmed: Trimmed, edges: _Edges, nearby: list[_Edges], seen: set[str])
             seen.add(margin.wording)
 
 
-def _running(margins: list[_Margin], nearby: Sequence[list[_Margin]], inward: list[Line]) -> list[_Margin]:
+def _running(margins: list[_Margin], nearby: Sequence[list[_Margin]], inward: list[PrintedLine]) -> list[_Margin]:
     """The outermost lines that recur, as far as the last that stands clear of the body."""
     count, usual = 0, max(median([line.size for line in inward] or [0]), _SMALLEST_BODY)
     for depth, margin in enumerate(margins[: len(inward)]):
@@ -137,6 +137,6 @@ def _recurs(margin: _Margin, nearby: Sequence[list[_Margin]], depth: int) -> boo
     return repeats >= max(1 if is_outer else 2, len(nearby) / 3)
 
 
-def _heads_columns(line: Line, depth: int) -> bool:
+def _heads_columns(line: PrintedLine, depth: int) -> bool:
     """A long table repeats its header on every page, and each page needs it."""
     return len(line.cells) > (3 if depth == 0 else 2)

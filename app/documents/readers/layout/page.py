@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 
 @dataclass(slots=True)
-class Piece:
+class PrintedPiece:
     """Text on one baseline, with no wide gap in it."""
 
     text: str
@@ -27,7 +27,7 @@ class Piece:
         return (self.left + self.right) / 2
 
 
-class Rule(NamedTuple):
+class PrintedRule(NamedTuple):
     """A level line."""
 
     y: float
@@ -35,18 +35,18 @@ class Rule(NamedTuple):
     right: float
 
 
-def rules_between(rules: Sequence[Rule], top: float, bottom: float) -> Sequence[Rule]:
+def rules_between(rules: Sequence[PrintedRule], top: float, bottom: float) -> Sequence[PrintedRule]:
     """Of rules that are in order from the top."""
     return rules[bisect_left(rules, (top,)) : bisect_left(rules, (bottom,))]
 
 
 @dataclass
-class Page:
-    pieces: list[Piece] = field(default_factory=list)
+class PrintedPage:
+    pieces: list[PrintedPiece] = field(default_factory=list)
     """Each spelt from left to right, whatever its script."""
     height: float = 0
-    rules: list[Rule] = field(default_factory=list)
-    turned: list[list[Piece]] = field(default_factory=list)
+    rules: list[PrintedRule] = field(default_factory=list)
+    turned: list[list[PrintedPiece]] = field(default_factory=list)
     """The text that runs in each other direction, such as a chart's axis."""
     comments: list[str] = field(default_factory=list)
     bookmarks: dict[str, int] = field(default_factory=dict)
@@ -54,12 +54,12 @@ class Page:
     ocr: bool = False
 
 
-class Line:
+class PrintedLine:
     """The pieces on one baseline, in reading order. A wide gap parts one cell from the next."""
 
     __slots__ = ("baseline", "bold", "cells", "left", "right", "size", "text")
 
-    def __init__(self, cells: list[Piece]) -> None:
+    def __init__(self, cells: list[PrintedPiece]) -> None:
         longest = cells[0] if len(cells) == 1 else max(cells, key=lambda cell: len(cell.text))
         self.cells = cells
         self.text = " ".join([cell.text for cell in cells])
@@ -69,7 +69,7 @@ class Line:
 
 
 @dataclass(slots=True, eq=False)
-class Block:
+class PrintedBlock:
     """A paragraph, a list item, a table or a listing. An aside is a running header or a comment."""
 
     kind: Literal["paragraph", "item", "table", "code", "aside"]

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 from typing import Self
 
-from app.documents.readers.layout.figures import is_figure
-from app.documents.readers.layout.hyphens import SOFT_HYPHEN, unwrapped
 from app.documents.readers.layout.lines import BULLETS, merge
-from app.documents.readers.layout.page import Block, Line, Piece, Rule, rules_between
+from app.documents.readers.layout.page import PrintedBlock, PrintedLine, PrintedPiece, PrintedRule, rules_between
+from app.documents.readers.layout.words import SOFT_HYPHEN, is_figure, unwrapped
 
 SENTENCE_END = re.compile(r"[.!?:;。！？：؟][\"'”’)）⁽⁾⁰¹²³⁴-⁹]*$")
 UNFINISHED = re.compile(
@@ -33,10 +32,10 @@ class Column:
     leading: float
     wraps: bool
     """Whether any sentence is seen to run on. If none does, the longest line need not be a full one."""
-    rules: Sequence[Rule]
+    rules: Sequence[PrintedRule]
 
     @classmethod
-    def of(cls, lines: Sequence[Line], rules: Sequence[Rule]) -> Self:
+    def of(cls, lines: Sequence[PrintedLine], rules: Sequence[PrintedRule]) -> Self:
         steps = sorted(
             (below.baseline - above.baseline) / below.size
             for above, below in pairwise(lines)
@@ -45,11 +44,11 @@ class Column:
         leading = min(max(steps[len(steps) // 2], 1.1), 2.6) if steps else 1.3
         return cls(min([line.left for line in lines]), max([line.right for line in lines]), leading, bool(steps), rules)
 
-    def underlines(self, line: Line) -> bool:
+    def underlines(self, line: PrintedLine) -> bool:
         under = rules_between(self.rules, line.baseline, line.baseline + 0.35 * line.size)
         return any(abs(rule.left - line.left) + abs(rule.right - line.right) < line.size for rule in under)
 
-    def centres(self, line: Line) -> bool:
+    def centres(self, line: PrintedLine) -> bool:
         before, after = line.left - self.left, self.right - line.right
         return before > 2 * line.size and abs(before - after) < 3 * line.size
 
@@ -62,7 +61,7 @@ def _may_run_on(above: str, below: str) -> bool:
     )
 
 
-def without_stray_gaps(lines: Sequence[Line]) -> list[Line]:
+def without_stray_gaps(lines: Sequence[PrintedLine]) -> list[PrintedLine]:
     """A wide space in running text, after a full stop or in a stretched line, parts no cells."""
     closed = list(lines)
     for number, line in enumerate(lines):
@@ -76,11 +75,11 @@ def without_stray_gaps(lines: Sequence[Line]) -> list[Line]:
                 merge(cells[-1], cell)
             else:
                 cells.append(cell)
-        closed[number] = Line(cells)
+        closed[number] = PrintedLine(cells)
     return closed
 
 
-def _is_stray(before: Piece, after: Piece, line: Line, beside: list[Line]) -> bool:
+def _is_stray(before: PrintedPiece, after: PrintedPiece, line: PrintedLine, beside: list[PrintedLine]) -> bool:
     """A gap between columns goes on through the lines above and below."""
     if is_figure(after.text) or ENUMERATOR.fullmatch(before.text):
         return False
@@ -95,7 +94,7 @@ def _is_stray(before: Piece, after: Piece, line: Line, beside: list[Line]) -> bo
     )
 
 
-def paragraphs(lines: Sequence[Line], column: Column) -> Iterator[Block]:
+def paragraphs(lines: Sequence[PrintedLine], column: Column) -> Iterator[PrintedBlock]:
     for stack in _stacks(lines, column):
         edge = _edge(stack, column)
         start = 0
@@ -105,7 +104,7 @@ def paragraphs(lines: Sequence[Line], column: Column) -> Iterator[Block]:
                 start = end
 
 
-def listing(lines: Sequence[Line]) -> Block:
+def listing(lines: Sequence[PrintedLine]) -> PrintedBlock:
     margin = min([line.left for line in lines])
     texts = []
     for line in lines:
@@ -115,7 +114,7 @@ def listing(lines: Sequence[Line]) -> Block:
             text = text.ljust(min(round((cell.left - margin) / pitch), 200) - 1) + " " * (cell.left > margin + 1)
             text += cell.text
         texts.append(text)
-    return Block("code", "\n".join(texts), lines[0].size)
+    return PrintedBlock("code", "\n".join(texts), lines[0].size)
 
 
 def is_full(right: float, edge: float, below: str, size: float) -> bool:
@@ -124,7 +123,7 @@ def is_full(right: float, edge: float, below: str, size: float) -> bool:
     return right + (len(word) * 0.55 + 1) * size > edge
 
 
-def _stacks(lines: Sequence[Line], column: Column) -> Iterator[list[Line]]:
+def _stacks(lines: Sequence[PrintedLine], column: Column) -> Iterator[list[PrintedLine]]:
     """Runs of lines of one size with no space between them."""
     starts = [0]
     for above, below in pairwise(lines):
@@ -134,14 +133,14 @@ def _stacks(lines: Sequence[Line], column: Column) -> Iterator[list[Line]]:
         yield [line for _, line in stack]
 
 
-def _edge(stack: list[Line], column: Column) -> float:
+def _edge(stack: list[PrintedLine], column: Column) -> float:
     """A quotation or an abstract has a margin of its own."""
     edge = max([line.right for line in stack])
     reaching = sum(line.right > edge - 3 * line.size and len(line.text) > 30 for line in stack)
     return edge if reaching >= 3 else column.right
 
 
-def _continues(above: Line, line: Line, after_first: bool, edge: float, column: Column) -> bool:
+def _continues(above: PrintedLine, line: PrintedLine, after_first: bool, edge: float, column: Column) -> bool:
     first = line.cells[0].text
     ended = bool(SENTENCE_END.search(above.text[-8:]))
     is_long = above.right - above.left > (5 if first[0].islower() or column.wraps else 10) * above.size
@@ -166,20 +165,20 @@ def _continues(above: Line, line: Line, after_first: bool, edge: float, column: 
     return full or (is_mid_sentence and edge - above.right < 0.3 * (edge - above.left))
 
 
-def _is_item(above: Line, line: Line) -> bool:
+def _is_item(above: PrintedLine, line: PrintedLine) -> bool:
     return line.left < above.left - line.size / 2 or bool(ENUMERATOR.fullmatch(above.text.partition(" ")[0]))
 
 
-def _is_aligned(above: Line, line: Line, after_first: bool) -> bool:
+def _is_aligned(above: PrintedLine, line: PrintedLine, after_first: bool) -> bool:
     """A paragraph's first line may be indented, and an item's first line may hang."""
     return after_first or abs(line.left - above.left) < 0.7 * line.size
 
 
-def _paragraph(lines: list[Line], column: Column) -> Block:
+def _paragraph(lines: list[PrintedLine], column: Column) -> PrintedBlock:
     text = unwrapped([line.text for line in lines])
     bullet = _BULLET.match(text)
     last = lines[-1]
-    return Block(
+    return PrintedBlock(
         "item" if bullet else "paragraph",
         text[bullet.end() :] if bullet else text,
         size=lines[0].size,

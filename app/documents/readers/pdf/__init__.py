@@ -1,21 +1,30 @@
 """PDFs, laid out afresh from where each character is drawn."""
 
+import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from threading import Lock
 
+import numpy as np
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
+from PIL.Image import Image
 
 from app.documents.content import MAX_TEXT_CHARS, Content, left_out, one_line
+from app.documents.links import are_links_kept
 from app.documents.readers.layout import lay_out
-from app.documents.readers.layout.figures import has_words
-from app.documents.readers.layout.page import Page
-from app.documents.readers.page_log import PageLog
-from app.documents.readers.pdf.pages import read_page
+from app.documents.readers.layout.page import PrintedPage, PrintedRule
+from app.documents.readers.layout.words import has_words
+from app.documents.readers.ocr import MAX_PIXELS, READ_BY_OCR, OcrFailed, PageLog
+from app.documents.readers.pdf.annotations import annotations_of, mark_links
+from app.documents.readers.pdf.drawings import PageDrawings, drawings_of, rules_of, turned
+from app.documents.readers.pdf.glyphs import SLANTED, Glyphs, glyphs_of
+from app.documents.readers.pdf.pieces import closed_over, drawn_signs, hidden, lie_on, pieces_of, struck_out
+from app.documents.readers.pdf.spelling import UNKNOWN, has_formulas, spelt
 from app.domain.errors import TooLarge, UnreadableFile
 from app.domain.notice import Notice
 
@@ -29,6 +38,17 @@ _PLACEHOLDER_TITLE = re.compile(
     r"|^(?:document|slide|presentation|book|layout|title|print|scan|powerpoint presentation)\W*\d*$",
     re.IGNORECASE,
 )
+
+MAX_PAGE_CHARS = 200_000
+
+_STAMP_CHARS = 300  # a scanner's stamp, or a header typed over a scan, has fewer
+_FEW_CHARS = 20
+_LARGE_PICTURE = 0.3  # of the page
+_OUTLINED_SHAPES = 40  # so many shapes and no text: letters that were saved as curves
+_DOTS_PER_POINT = 300 / 72
+_UNMAPPED = "its font has no map to characters"
+
+Note = Callable[[str], None]  # tells of some trouble with this page
 
 
 def read(data: bytes) -> Content:
@@ -50,15 +70,15 @@ def read(data: bytes) -> Content:
     return replace(content, title=title or content.title, warnings=warnings)
 
 
-def _pages(document: pdfium.PdfDocument, log: PageLog) -> Iterator[Page]:
+def _pages(document: pdfium.PdfDocument, log: PageLog) -> Iterator[PrintedPage]:
     bookmarks, characters = _bookmarks(document), 0
     for index in range(len(document)):
         try:
             with closing(document[index]) as source:
-                page = read_page(source, index + 1, log)
+                page = _read_page(source, index + 1, log)
         except pdfium.PdfiumError:
             log.note(index + 1, "not read: it is damaged")
-            page = Page()
+            page = PrintedPage()
         characters += sum([len(piece.text) for piece in page.pieces])
         if characters > MAX_TEXT_CHARS:
             raise TooLarge(f"it holds more than the limit of {MAX_TEXT_CHARS:,} characters")
@@ -94,3 +114,105 @@ def _unread_parts(document: pdfium.PdfDocument) -> Iterator[Notice]:
         yield left_out(
             f"the {count:,} files attached to it are not read" if count > 1 else "its attached file is not read",
         )
+
+
+def _read_page(source: pdfium.PdfPage, number: int, log: PageLog) -> PrintedPage:
+    drawings, note = drawings_of(source), partial(log.note, number)
+    with closing(source.get_textpage()) as layer:
+        if layer.count_chars() > MAX_PAGE_CHARS:
+            note(f"not read: it has more than the limit of {MAX_PAGE_CHARS:,} characters")
+            return PrintedPage()
+        glyphs = glyphs_of(layer)
+    glyphs = glyphs and glyphs.without(hidden(glyphs, drawings))
+    glyphs = glyphs and spelt(glyphs)
+    cause = _why_unreadable(glyphs, drawings)
+    typed = int((glyphs.text != UNKNOWN).sum()) if glyphs and cause else 0
+    if cause and (page := _recognised(lambda: log.recognise(partial(_picture, source)), note, cause, typed)):
+        return page
+    if glyphs and cause == _UNMAPPED:
+        unread = [font for font in set(glyphs.font) if (glyphs.text[glyphs.font == font] == UNKNOWN).mean() > 0.2]
+        glyphs = glyphs.without(np.isin(glyphs.font, unread))
+    elif glyphs:
+        glyphs = _with_doubts_noted(glyphs, note)
+    if glyphs and not cause and _has_unread_picture(glyphs, drawings):
+        note("a large picture was not read")
+    return _typed(source, glyphs, drawings, note)
+
+
+def _why_unreadable(glyphs: Glyphs | None, drawings: PageDrawings) -> str:
+    """Nothing if the text layer holds what the page says."""
+    count = len(glyphs or ())
+    if glyphs and (glyphs.text == UNKNOWN).sum() > min(max(0.2 * count, 10), 0.6 * count):
+        return _UNMAPPED
+    if count >= _STAMP_CHARS or (glyphs and glyphs.invisible.sum() > _FEW_CHARS):
+        return ""
+    if drawings.pictured > (_LARGE_PICTURE if count > _FEW_CHARS else 0.02):
+        return "most of it is a picture" if count > _FEW_CHARS else "it is scanned"
+    return "it has drawings but no text" if count <= 5 and len(drawings.shapes) >= _OUTLINED_SHAPES else ""
+
+
+def _recognised(recognise: Callable[[], PrintedPage], note: Note, cause: str, typed: int) -> PrintedPage | None:
+    """None unless OCR finds more than the `typed` characters that are known already."""
+    unread = "only partly read" if typed > _FEW_CHARS else "not read"
+    try:
+        page = recognise()
+    except OcrFailed as error:
+        note(f"{unread}: {cause}, and {error}")
+        return None
+    if sum(len(piece.text.strip()) for piece in page.pieces) > 1.15 * typed + 5:
+        note(READ_BY_OCR)
+        return page
+    if typed <= _FEW_CHARS or cause == _UNMAPPED:
+        note(f"{unread}: {cause}, and OCR found no legible text")
+    return None
+
+
+def _with_doubts_noted(glyphs: Glyphs, note: Note) -> Glyphs:
+    """One unknown sign stands for each run of them."""
+    unknown = glyphs.text == UNKNOWN
+    if has_formulas(glyphs):
+        note("formulas that are set on several levels may be garbled")
+    elif unknown.any():
+        note(f"some signs have no map to characters, and are shown as {UNKNOWN}")
+    return glyphs.without(unknown & np.append(False, unknown[:-1]))
+
+
+def _has_unread_picture(glyphs: Glyphs, drawings: PageDrawings) -> bool:
+    """Much text on a picture makes it a background, and inkless text a scan that has been recognised."""
+    is_large = drawings.pictured > _LARGE_PICTURE
+    return is_large and not glyphs.invisible.any() and lie_on(glyphs, drawings.pictures).sum() < _STAMP_CHARS
+
+
+def _picture(source: pdfium.PdfPage) -> Image:
+    scale = min(_DOTS_PER_POINT, math.sqrt(MAX_PIXELS / max(math.prod(source.get_size()), 1)))
+    with closing(source.render(scale=scale, grayscale=True)) as bitmap:
+        picture: Image = bitmap.to_pil().copy()
+    return picture
+
+
+def _typed(source: pdfium.PdfPage, glyphs: Glyphs | None, drawings: PageDrawings, note: Note) -> PrintedPage:
+    """Turned so that most of its text is level."""
+    directions = np.bincount(glyphs.quarter if glyphs else [0], minlength=SLANTED)
+    quarter = int(directions[:SLANTED].argmax())
+    _, top, _, bottom = turned(drawings.sheet, quarter)[0].tolist()
+    added = annotations_of(source, quarter)
+    if glyphs and are_links_kept():
+        mark_links(source, glyphs)
+    rules = rules_of(drawings, quarter)
+    page = PrintedPage(height=bottom - top, comments=added.comments)
+    if glyphs and directions[quarter]:
+        level = glyphs.without(glyphs.quarter != quarter)
+        if (struck := struck_out(level, [*rules, *added.strokes])).any():
+            note("struck-out text was left out")
+        page.pieces = pieces_of(closed_over(level, struck)) if not struck.all() else []
+        page.ocr = bool(level.invisible.mean() > 0.5)
+    if glyphs:
+        others = [other for other in np.flatnonzero(directions) if other != quarter]
+        page.turned = [pieces_of(glyphs[glyphs.quarter == other]) for other in others]
+    if page.ocr:
+        note(READ_BY_OCR)
+    page.pieces += list(added.pieces(page.pieces)) or drawn_signs(drawings, quarter, page.pieces)
+    for piece in page.pieces:
+        piece.baseline -= top
+    page.rules = [PrintedRule(y - top, left, right) for y, left, right in rules]
+    return page

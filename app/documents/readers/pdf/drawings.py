@@ -7,7 +7,7 @@ import numpy as np
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
 import pypdfium2.raw as raw  # type: ignore[import-untyped]
 
-from app.documents.readers.layout.page import Rule
+from app.documents.readers.layout.page import PrintedRule
 from app.documents.readers.pdf import native
 from app.documents.readers.pdf.native import Floats
 
@@ -16,7 +16,7 @@ _DEEPEST_FORMS = 8
 
 
 @dataclass(frozen=True)
-class Drawings:
+class PageDrawings:
     shapes: Floats
     outlines: Floats
     """Those of the shapes that are stroked."""
@@ -31,10 +31,10 @@ class Drawings:
         return float(pictures / max(sheet, 1))
 
 
-def drawings_of(page: pdfium.PdfPage) -> Drawings:
+def drawings_of(page: pdfium.PdfPage) -> PageDrawings:
     count = raw.FPDFPage_CountObjects(page)
     shapes, outlines, pictures = _within(native.each(native.page_object, page.raw, range(count)), 0)
-    return Drawings(shapes, outlines, pictures, np.array([page.get_bbox()], float))
+    return PageDrawings(shapes, outlines, pictures, np.array([page.get_bbox()], float))
 
 
 def turned(boxes: Floats, quarter: int) -> Floats:
@@ -43,7 +43,7 @@ def turned(boxes: Floats, quarter: int) -> Floats:
     return np.stack([(x0, -y1, x1, -y0), (y0, x0, y1, x1), (-x1, y0, -x0, y1), (-y1, -x1, -y0, -x0)][quarter], axis=1)
 
 
-def rules_of(drawings: Drawings, quarter: int) -> list[Rule]:
+def rules_of(drawings: PageDrawings, quarter: int) -> list[PrintedRule]:
     """From top to bottom. Those that touch end to end, as the borders of neighbouring cells do, are one."""
     shapes, frames = turned(drawings.shapes, quarter), turned(drawings.outlines, quarter)
     thin = shapes[(shapes[:, 3] - shapes[:, 1] <= _THICKEST_RULE) & (shapes[:, 2] - shapes[:, 0] > 0.3)]
@@ -53,12 +53,12 @@ def rules_of(drawings: Drawings, quarter: int) -> list[Rule]:
     strokes = strokes[np.argsort(strokes[:, 0])]
     opens_level = np.diff(strokes[:, 0], prepend=-np.inf) > 0.6
     strokes[:, 0] = strokes[opens_level, 0][np.cumsum(opens_level) - 1]
-    rules: list[Rule] = []
+    rules: list[PrintedRule] = []
     for y, left, right in sorted(strokes.tolist()):
         if rules and rules[-1].y == y and left <= rules[-1].right + 1:
-            rules[-1] = Rule(y, rules[-1].left, max(right, rules[-1].right))
+            rules[-1] = PrintedRule(y, rules[-1].left, max(right, rules[-1].right))
         else:
-            rules.append(Rule(y, left, right))
+            rules.append(PrintedRule(y, left, right))
     return rules
 
 

@@ -1,8 +1,9 @@
 """The characters of a page's text layer, with where and how each is drawn."""
 
+import ctypes
 import re
 from dataclasses import dataclass, fields
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
@@ -11,8 +12,13 @@ from numpy.typing import NDArray
 
 from app.documents.readers.pdf import native
 from app.documents.readers.pdf.drawings import turned
-from app.documents.readers.pdf.fonts import font_at
 from app.documents.readers.pdf.native import Flags, Floats, Indexes
+
+_BOLD = re.compile(r"bold|black|heavy|demi|-medi(?:ital)?$|[-.]bd|\.bi?$|cmbx|cmb10|sfbx|sfsx|cmssbx|-w[6-9]", re.I)
+_ITALIC = re.compile(r"ital|obli|-(?:bold)?it$|\.b?i$|cmti|cmsl|sfti", re.I)
+_FIXED_PITCH = re.compile(r"mono(?!type)|courier|consol|menlo|monaco|typewriter|code|cm\w{0,2}tt|sftt|nimbusmon", re.I)
+_UNNAMED = re.compile(r"(?:\w+\+)?[A-Z]{1,2}\d[\w-]*")
+_ITALIC_FLAG, _BOLD_FLAG = 1 << 6, 1 << 18
 
 SLANTED = 4  # in place of a number of quarter turns
 
@@ -20,6 +26,39 @@ _IS_SPACE = np.isin(np.arange(0x10000), [0x09, 0x20, 0xA0, *range(0x2000, 0x200B
 _IS_UNSEEN = np.isin(np.arange(0x10000), [0x0A, 0x0D, 0x200B, 0x200E, 0x200F, *range(0x202A, 0x202F), 0x2060, 0xFEFF])
 _PAIR = re.compile("[\ud800-\udbff][\udc00-\udfff]")
 _LEADER = re.compile(r"[.·…_](?:(?<=_)___+|(?<!_)(?: ?[.·…]){4,})")
+
+
+class Font(NamedTuple):
+    name: str
+    bold: bool
+    italic: bool
+    fixed_pitch: bool
+
+
+def _font_at(address: int) -> Font:
+    handle = ctypes.cast(address, raw.FPDF_FONT)
+    buffer = ctypes.create_string_buffer(256)
+    raw.FPDFFont_GetBaseFontName(handle, buffer, len(buffer))
+    name = buffer.value.decode("latin-1")
+    flags = max(raw.FPDFFont_GetFlags(handle), 0)
+    style = _true_type_style(handle) if _UNNAMED.fullmatch(name) else 0
+    name = name.rpartition("+")[2]
+    # The weight that a file declares is a guess from the width of the stems, and is often absurd.
+    bold = _BOLD.search(name) or flags & _BOLD_FLAG or style & 1 or raw.FPDFFont_GetWeight(handle) == 700
+    italic = _ITALIC.search(name) or flags & _ITALIC_FLAG or style & 2
+    return Font(name, bool(bold), bool(italic), bool(_FIXED_PITCH.search(name)))
+
+
+def _true_type_style(handle: object) -> int:
+    """Printer drivers call their fonts F1, F2 and so on, but leave the style bits in the program's `head` table."""
+    size = ctypes.c_size_t()
+    raw.FPDFFont_GetFontData(handle, None, 0, size)
+    buffer = (ctypes.c_uint8 * size.value)()
+    raw.FPDFFont_GetFontData(handle, buffer, size.value, size)
+    program = memoryview(buffer)
+    entry = bytes(program[:512]).find(b"head")
+    table = int.from_bytes(program[entry + 8 : entry + 12])
+    return int.from_bytes(program[table + 44 : table + 46]) if entry > 0 else 0
 
 
 @dataclass
@@ -76,7 +115,7 @@ def glyphs_of(layer: pdfium.PdfTextPage) -> Glyphs | None:
     quarter, baseline, scale = _placing(native.structs(native.character_matrix, layer.raw, firsts, 6))
     size = scale * np.abs(np.nan_to_num(native.each(native.character_size, layer.raw, firsts)))
     addresses, font = np.unique(list(map(native.text_font, objects)), return_inverse=True)
-    fonts = [font_at(address) for address in addresses.tolist()]
+    fonts = [_font_at(address) for address in addresses.tolist()]
     mode = np.array(list(map(native.text_mode, objects)))
     style = np.array([(each.bold, each.italic, each.fixed_pitch) for each in fonts], float)[font]
     style[mode == raw.FPDF_TEXTRENDERMODE_FILL_STROKE, 0] = 1

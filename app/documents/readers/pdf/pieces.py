@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from app.documents.readers.layout.page import Piece, Rule
-from app.documents.readers.pdf.drawings import Drawings, turned
+from app.documents.readers.layout.page import PrintedPiece, PrintedRule
+from app.documents.readers.pdf.drawings import PageDrawings, turned
 from app.documents.readers.pdf.glyphs import SLANTED, Glyphs
 from app.documents.readers.pdf.native import Flags, Floats, Indexes
 
@@ -18,7 +18,7 @@ _CUT_FIGURE = re.compile(r"\d[.,]\|\d|\d\|[.,]\d")
 _SPACED_OUT = re.compile(r" ?[A-ZÀ-Þ](?: [A-Za-zÀ-ÿ]){2,}")
 
 
-def pieces_of(glyphs: Glyphs) -> list[Piece]:
+def pieces_of(glyphs: Glyphs) -> list[PrintedPiece]:
     """The glyphs all run in one direction."""
     left, right, size = glyphs.box[:, 0], glyphs.box[:, 2], glyphs.size
     gap = np.concatenate([[0], left[1:] - right[:-1]]) / size
@@ -41,7 +41,7 @@ def pieces_of(glyphs: Glyphs) -> list[Piece]:
     middles = (starts + ends) // 2
     return list(
         map(
-            Piece,
+            PrintedPiece,
             [
                 _closed_up("".join(spelling[start:end]))
                 for start, end in zip(starts.tolist(), ends.tolist(), strict=True)
@@ -60,7 +60,7 @@ def _closed_up(text: str) -> str:
     return " " + text.replace(" ", "") if _SPACED_OUT.fullmatch(text) else text
 
 
-def drawn_signs(drawings: Drawings, quarter: int, pieces: list[Piece]) -> list[Piece]:
+def drawn_signs(drawings: PageDrawings, quarter: int, pieces: list[PrintedPiece]) -> list[PrintedPiece]:
     """Browsers draw a list's bullets, and word processors a form's boxes, as small shapes in front of the words."""
     shapes, outlines = turned(drawings.shapes, quarter), turned(drawings.outlines, quarter)
     boxes = {tuple(box): _is_ticked(box, shapes, outlines) for box in _squares(outlines, 7, 16)}
@@ -70,7 +70,7 @@ def drawn_signs(drawings: Drawings, quarter: int, pieces: list[Piece]) -> list[P
     if not signs or not pieces:
         return []
     left, baseline, size = np.array([(piece.left, piece.baseline, piece.size) for piece in pieces]).T
-    led: dict[int, Piece] = {}
+    led: dict[int, PrintedPiece] = {}
     for (start, top, end, bottom), sign in signs:
         is_level = np.abs(baseline - 0.3 * size - (top + bottom) / 2) < 0.25 * size
         fits = end - start < size * (0.5 if sign == "•" else 2)
@@ -92,7 +92,7 @@ def _is_ticked(box: Floats, shapes: Floats, outlines: Floats) -> bool:
     return len(strokes) > 1 or bool((inner[:, 2] - inner[:, 0] < 0.75 * (box[2] - box[0])).any())
 
 
-def hidden(glyphs: Glyphs, drawings: Drawings) -> Flags:
+def hidden(glyphs: Glyphs, drawings: PageDrawings) -> Flags:
     """Off the page, white on white, or drawn with no ink. Inkless text over a picture is what OCR read in it."""
     unseen = ~lie_on(glyphs, drawings.sheet)
     if glyphs.invisible.any():
@@ -112,7 +112,7 @@ def lie_on(glyphs: Glyphs, grounds: Floats) -> Flags:
     return found
 
 
-def struck_out(glyphs: Glyphs, rules: Sequence[Rule]) -> Flags:
+def struck_out(glyphs: Glyphs, rules: Sequence[PrintedRule]) -> Flags:
     """A line through the middle of some words, which starts and ends with them as a chart's grid line does not."""
     struck = np.zeros(len(glyphs), bool)
     downward = np.argsort(glyphs.baseline - 0.3 * glyphs.size)
@@ -131,7 +131,7 @@ def struck_out(glyphs: Glyphs, rules: Sequence[Rule]) -> Flags:
     return struck
 
 
-def _strikes(rule: Rule, glyphs: Glyphs, crossed: Indexes) -> bool:
+def _strikes(rule: PrintedRule, glyphs: Glyphs, crossed: Indexes) -> bool:
     """A chart's tick may cross a label, but nobody strikes out a figure as far as its decimal point."""
     first, last = crossed.min(), crossed.max()
     left, right, size = glyphs.box[crossed, 0], glyphs.box[crossed, 2], glyphs.size[first]

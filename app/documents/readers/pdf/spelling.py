@@ -6,7 +6,7 @@ from itertools import chain
 
 import numpy as np
 
-from app.documents.readers.layout.direction import RIGHT_TO_LEFT
+from app.documents.readers.layout.words import RIGHT_TO_LEFT
 from app.documents.readers.pdf.glyphs import Glyphs
 from app.documents.readers.pdf.native import Flags
 from app.documents.readers.runs import in_font

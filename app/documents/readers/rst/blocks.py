@@ -41,7 +41,7 @@ _LABELS = {
 def read(data: bytes) -> Content:
     source = decode(data)
     lines = [line.rstrip() for line in source.expandtabs().strip("\n").splitlines()]
-    reader = _Reader(Inline(source))
+    reader = _RstReader(Inline(source))
     fields, start = _header(lines)
     header = [f"{name}: {reader.inline(value)}".rstrip() for name, value in fields]
     text = joined([*header, "", *reader.blocks(lines[start:], 0)])
@@ -71,7 +71,7 @@ class _Directive:
     body: list[str]
 
 
-class _Reader:
+class _RstReader:
     """Each kind of block is read from `lines[at]`, and gives its blocks and the line after it."""
 
     def __init__(self, inline: Inline) -> None:

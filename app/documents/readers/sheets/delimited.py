@@ -8,8 +8,7 @@ from dataclasses import replace
 
 from app.documents.content import MAX_TEXT_CHARS, Content, joined
 from app.documents.readers.decoding import as_text
-from app.documents.readers.sheets.layout import sheet_lines
-from app.documents.readers.sheets.sheet import Sheet
+from app.documents.readers.sheets.sheet import Sheet, sheet_lines
 
 _SEPARATORS = "\t;|,"  # a tie goes to the first: commas also occur inside numbers and names
 _DECLARED = re.compile(r'"?sep=([^\w"\n])"?\n')  # Excel's hint

@@ -10,7 +10,7 @@ import xlrd  # type: ignore[import-untyped]
 
 from app.documents.content import Content
 from app.documents.files import ENCRYPTED
-from app.documents.readers.runs import Look, Omissions, Run, is_plain, shown
+from app.documents.readers.runs import Look, Omissions, TextRun, is_plain, shown
 from app.documents.readers.sheets.number_formats import EPOCH_1900, EPOCH_1904, built_in_code, number_format
 from app.documents.readers.sheets.sheet import Sheet, column_name, workbook
 from app.documents.readers.tables import Merge
@@ -30,11 +30,11 @@ def read(data: bytes) -> Content:
         if "encrypted" in str(error):
             raise UnreadableFile(ENCRYPTED) from error
         raise
-    reader = _Reader(book)
+    reader = _XlsReader(book)
     return workbook(map(reader.sheet, book.sheets()), reader.omissions)
 
 
-class _Reader:
+class _XlsReader:
     def __init__(self, book: Any) -> None:
         self.omissions = Omissions()
         epoch = EPOCH_1904 if book.datemode else EPOCH_1900
@@ -81,7 +81,7 @@ class _Reader:
             return text.strip()
         spans = pairwise([(0, self._fonts[cell.xf_index]), *changes, (len(text), 0)])
         return shown(
-            (Run(text[start:end], self._looks[font]) for (start, font), (end, _) in spans), self.omissions
+            (TextRun(text[start:end], self._looks[font]) for (start, font), (end, _) in spans), self.omissions
         ).strip()
 
 

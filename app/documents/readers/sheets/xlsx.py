@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element, iterparse
 from app.documents.content import Content
 from app.documents.readers.drawings import Drawings, is_large
 from app.documents.readers.office import Package, is_on, related, value_of, without_namespaces
-from app.documents.readers.runs import Look, Omissions, Run, is_plain, shown
+from app.documents.readers.runs import Look, Omissions, TextRun, is_plain, shown
 from app.documents.readers.sheets.number_formats import (
     EPOCH_1900,
     EPOCH_1904,
@@ -47,11 +47,11 @@ _NO_STYLE = _Style()
 
 
 def read(data: bytes) -> Content:
-    reader = _Reader(Package(data, MAX_XML_MB))
+    reader = _XlsxReader(Package(data, MAX_XML_MB))
     return workbook(reader.sheets(), reader.omissions)
 
 
-class _Reader:
+class _XlsxReader:
     def __init__(self, package: Package) -> None:
         self.omissions = Omissions()
         self._package = package
@@ -93,12 +93,12 @@ class _Reader:
                 yield element
                 element.clear()
 
-    def _string(self, element: Element) -> str | list[Run]:
+    def _string(self, element: Element) -> str | list[TextRun]:
         """Runs, where its parts have their own formats."""
         if len(element) == 1 and element[0].tag.endswith("}t"):
             return _unescaped(element[0].text)
         runs = without_namespaces(element).findall("r") or [element]
-        return [Run(_unescaped(run.findtext("t"), strip=False), _look(run.find("rPr"))) for run in runs]
+        return [TextRun(_unescaped(run.findtext("t"), strip=False), _look(run.find("rPr"))) for run in runs]
 
     def _fill(self, sheet: Sheet, path: str) -> None:
         number = -1
@@ -149,7 +149,7 @@ class _Reader:
     def _value(self, cell: Element, style: _Style) -> str:
         kind = cell.get("t")
         written = (cell[1] if len(cell) > 1 and cell[0].tag.endswith("}f") else cell[0]).text or ""
-        value: str | list[Run]
+        value: str | list[TextRun]
         if kind == "s" and written:
             value = self._strings[int(written)]
         elif kind in (None, "n") and written.strip():
@@ -161,8 +161,8 @@ class _Reader:
         else:
             value = written.removesuffix("T00:00:00") if kind == "d" else _unescaped(written)
         if isinstance(value, str):
-            return value if style.is_plain else shown([Run(value, style.look)], self.omissions)
-        runs = (Run(text, style.look) if look is _CELLS_LOOK else Run(text, look) for text, look in value)
+            return value if style.is_plain else shown([TextRun(value, style.look)], self.omissions)
+        runs = (TextRun(text, style.look) if look is _CELLS_LOOK else TextRun(text, look) for text, look in value)
         return shown(runs, self.omissions).strip()
 
     def _annotate(self, sheet: Sheet, path: str) -> None:

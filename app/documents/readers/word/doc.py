@@ -8,19 +8,19 @@ from struct import unpack_from
 from app.documents.content import Content
 from app.documents.links import field_target
 from app.documents.readers.numbering import LEVELS, Counts
-from app.documents.readers.runs import Look, Run, link_runs
+from app.documents.readers.runs import Look, TextRun, link_runs
 from app.documents.readers.word.doc_file import DocFile, Properties, Style, number, string_at
 from app.documents.readers.word.manuscript import (
     LARGE_PICTURE,
     TWIPS_IN_A_CM,
     UNREAD_OBJECT,
     UNREAD_PICTURE,
-    Block,
     Edges,
     Manuscript,
+    ManuscriptBlock,
     Note,
     Paragraph,
-    Story,
+    StoryBuilder,
     comment,
 )
 
@@ -41,10 +41,10 @@ _LONGEST_LINK = 3_000
 
 
 def read(data: bytes) -> Content:
-    return _Reader(DocFile(data)).content()
+    return _DocReader(DocFile(data)).content()
 
 
-class _Reader:
+class _DocReader:
     def __init__(self, file: DocFile) -> None:
         self._file = file
         self._manuscript = Manuscript()
@@ -62,8 +62,8 @@ class _Reader:
             self._manuscript.add_margin(_MARGINS[place % len(_MARGINS)], self._blocks(part))
         return self._manuscript.content(body)
 
-    def _blocks(self, part: range) -> list[Block]:
-        story = Story()
+    def _blocks(self, part: range) -> list[ManuscriptBlock]:
+        story = StoryBuilder()
         fields: list[bool] = []  # for each open field, whether its instruction is still being read
         for found in _PARAGRAPH.finditer(self._file.text, part.start, part.stop):
             index, own = self._file.paragraph_at(found.end() - 1)
@@ -89,7 +89,7 @@ class _Reader:
             paragraph.depth = min(settings.get(_DEPTH, 0), LEVELS - 1)
             paragraph.marker = self._counts[list_id].next_marker(levels, paragraph.depth)
 
-    def _pieces(self, at: int, end: int, style: Style, fields: list[bool]) -> Iterator[Run | Note]:
+    def _pieces(self, at: int, end: int, style: Style, fields: list[bool]) -> Iterator[TextRun | Note]:
         while at < end:
             own, stop = self._file.characters_at(at)
             stop = min(max(stop, at + 1), end)
@@ -102,7 +102,7 @@ class _Reader:
                     yield from self._stretch(found, look, own, is_instruction=any(fields))
             at = stop
 
-    def _link(self, found: re.Match[str]) -> Iterator[Run]:
+    def _link(self, found: re.Match[str]) -> Iterator[TextRun]:
         """Where a field's result starts or ends, if the field is a link."""
         if found[0] in (_FIELD_RESULT, _FIELD_END):
             start = self._file.text.rfind(_FIELD_START, max(found.start() - _LONGEST_LINK, 0), found.start())
@@ -111,9 +111,9 @@ class _Reader:
 
     def _stretch(
         self, found: re.Match[str], look: Look, own: Properties, *, is_instruction: bool
-    ) -> Iterator[Run | Note]:
+    ) -> Iterator[TextRun | Note]:
         if found[0] == "\x01" and _IS_FORM_FIELD in own:
-            yield Run(_answer(self._file.data, number(own.get(_PLACE_IN_DATA, b""))), look)
+            yield TextRun(_answer(self._file.data, number(own.get(_PLACE_IN_DATA, b""))), look)
         elif is_instruction:
             if found[0].lstrip().startswith("EMBED"):
                 self._manuscript.omissions.add(UNREAD_OBJECT)
@@ -129,9 +129,9 @@ class _Reader:
             )
         elif _SYMBOL in own:
             font, code = unpack_from("<HH", own[_SYMBOL])
-            yield Run(chr(code) * len(found[0].strip("\r")), look._replace(font=self._fonts.get(font, "")))
+            yield TextRun(chr(code) * len(found[0].strip("\r")), look._replace(font=self._fonts.get(font, "")))
         else:
-            yield Run(found[0].translate(_SIGNS), look)
+            yield TextRun(found[0].translate(_SIGNS), look)
 
     def _look(self, inherited: Properties, own: Properties) -> Look:
         def is_on(code: int) -> bool:

@@ -1,6 +1,8 @@
 """Word documents, with tracked changes accepted."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 from itertools import takewhile
 from xml.etree.ElementTree import Element
 
@@ -8,41 +10,140 @@ from app.documents.content import Content
 from app.documents.links import are_links_kept, field_target
 from app.documents.readers.drawings import Drawings, is_large
 from app.documents.readers.equations import office_math
+from app.documents.readers.numbering import LEVELS, Counts, Level
 from app.documents.readers.office import Package, is_on, related, value_of
-from app.documents.readers.runs import Look, Run, link_runs
-from app.documents.readers.word.docx_styles import Lists, Styles
+from app.documents.readers.runs import Look, TextRun, link_runs
 from app.documents.readers.word.manuscript import (
     COLUMN,
     UNREAD_OBJECT,
     UNREAD_PICTURE,
-    Block,
     Manuscript,
+    ManuscriptBlock,
     Note,
     Table,
     TableCell,
     comment,
 )
 
+_NUMERALS = {"lowerLetter": "a", "upperLetter": "A", "lowerRoman": "i", "upperRoman": "I", "decimalZero": "01"}
+_NUMERALS |= dict.fromkeys(["chineseCounting", "chineseCountingThousand", "japaneseCounting"], "一") | {"none": ""}
+_LONGEST_DESCENT = 20
+
 _SIGNS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 # Formatting, tracked deletions, reading aids, and the second copy of a drawing that is kept for old versions of Word.
 _UNSEEN = {"pPr", "rPr", "sdtPr", "del", "moveFrom", "rt", "Fallback"}
 _NOTES = {"footnoteReference": "footnotes", "endnoteReference": "endnotes", "commentReference": "comments"}
 
-Piece = Run | Note | Block
+_Found = TextRun | Note | ManuscriptBlock
+
+
+class _Styles:
+    def __init__(self, styles: Element) -> None:
+        self._styles = {style.get("styleId", ""): style for style in styles.iter("style")}
+        self.descent = cache(self._descent)
+
+    def name(self, style: str) -> str:
+        return value_of(self._styles[style], "name") if style in self._styles else ""
+
+    def setting(self, paragraph: Element, path: str) -> str:
+        """The paragraph's own, or else that of its style or of the styles that this is based on."""
+        sources = (paragraph, *self.descent(value_of(paragraph, "pPr/pStyle")))
+        return next(filter(None, (value_of(each, path) for each in sources)), "")
+
+    def look(self, base: Look, style: str, own: Element | None = None) -> Look:
+        for properties in (*(each.find("rPr") for each in reversed(self.descent(style))), own):
+            for setting in () if properties is None else properties:
+                base = _changed(base, setting)
+        return base
+
+    def _descent(self, style: str) -> list[Element]:
+        descent: list[Element] = []
+        while style in self._styles and len(descent) < _LONGEST_DESCENT:
+            descent.append(self._styles[style])
+            style = value_of(descent[-1], "basedOn")
+        return descent
+
+
+def _changed(look: Look, setting: Element) -> Look:
+    match setting.tag:
+        case "vertAlign":
+            return look._replace(rise={"superscript": 1, "subscript": -1}.get(setting.get("val", ""), 0))
+        case "position" if setting.get("val", "").isdecimal() and int(setting.get("val", "")) > 5:  # in half-points
+            return look._replace(rise=1)
+        case "strike":
+            return look._replace(is_struck=is_on(setting))
+        case "dstrike" if is_on(setting):
+            return look._replace(is_struck=True)
+        case "vanish":
+            return look._replace(is_hidden=is_on(setting))
+        case "rFonts":
+            return look._replace(font=setting.get("ascii") or setting.get("hAnsi") or look.font)
+    return look
+
+
+class _Lists:
+    """Several series may share a scheme. They then count on from each other, unless one sets its own start."""
+
+    def __init__(self, numbering: Element, styles: _Styles) -> None:
+        self._styles = styles
+        self._schemes = {scheme.get("abstractNumId", ""): scheme for scheme in numbering.iter("abstractNum")}
+        self._by_style = {value_of(scheme, "styleLink"): name for name, scheme in self._schemes.items()}
+        self._series = {series.get("numId", ""): series for series in numbering.iter("num")}
+        self._counts: defaultdict[str, Counts] = defaultdict(Counts)
+        self._begun: dict[str, tuple[str, list[Level], list[str]]] = {}
+
+    def next_marker(self, paragraph: Element) -> tuple[str, int]:
+        """And its depth."""
+        series = self._styles.setting(paragraph, "pPr/numPr/numId")
+        if series not in self._series:
+            return "", 0
+        if series not in self._begun:
+            self._begun[series] = self._begin(self._series[series])
+        scheme, levels, tied_styles = self._begun[series]
+        style = value_of(paragraph, "pPr/pStyle")
+        tied = tied_styles.index(style) if style and style in tied_styles else 0
+        depth = min(abs(int(self._styles.setting(paragraph, "pPr/numPr/ilvl") or tied)), LEVELS - 1)
+        return self._counts[scheme].next_marker(levels, depth), depth
+
+    def _begin(self, series: Element) -> tuple[str, list[Level], list[str]]:
+        scheme = value_of(series, "abstractNumId")
+        if link := value_of(self._schemes.get(scheme, series), "numStyleLink"):
+            scheme = self._by_style.get(link, scheme)
+        written = {each.get("ilvl"): each for each in (*self._schemes.get(scheme, ()), *series.iter("lvl"))}
+        elements = [written.get(str(depth), Element("lvl")) for depth in range(LEVELS)]
+        levels = list(map(_level, elements))
+        for override in series.iterfind("lvlOverride[startOverride]"):
+            depth, start = int(override.get("ilvl", 0)), int(value_of(override, "startOverride"))
+            levels[depth] = levels[depth]._replace(start=start)
+            self._counts[scheme].restart(depth)
+        return scheme, levels, [value_of(each, "pStyle") for each in elements]
+
+
+def _level(level: Element) -> Level:
+    kind = value_of(level, ".//numFmt")
+    if kind == "bullet" or not len(level):
+        return Level()
+    return Level(
+        value_of(level, "lvlText"),
+        _NUMERALS.get(kind, "1"),
+        int(value_of(level, "start") or 1),
+        is_legal=is_on(level.find("isLgl")),
+        restarts=value_of(level, "lvlRestart") != "0",
+    )
 
 
 def read(data: bytes) -> Content:
     package = Package(data)
-    return _Reader(package, package.main_part("word/document.xml")).content()
+    return _DocxReader(package, package.main_part("word/document.xml")).content()
 
 
-class _Reader:
+class _DocxReader:
     def __init__(self, package: Package, main: str) -> None:
         self._package, self._main = package, main
         self._relations = package.relations(main)
         self._manuscript = Manuscript()
-        self._styles = Styles(self._part("styles"))
-        self._lists = Lists(self._part("numbering"), self._styles)
+        self._styles = _Styles(self._part("styles"))
+        self._lists = _Lists(self._part("numbering"), self._styles)
         self._notes = {(tag, note.get("id")): note for tag, kind in _NOTES.items() for note in self._part(kind)}
         self._fields: list[str] = []  # the instruction of each that is open
         self._drawings = Drawings(package, self._relations, self._manuscript.omissions)
@@ -70,8 +171,8 @@ class _Reader:
                 link.set("target", "#".join(filter(None, (relation.path, link.get("anchor")))))
         return part
 
-    def _blocks(self, parent: Element) -> list[Block]:
-        blocks: list[Block] = []
+    def _blocks(self, parent: Element) -> list[ManuscriptBlock]:
+        blocks: list[ManuscriptBlock] = []
         for element in _seen(parent):
             if element.tag == "p":
                 blocks += self._paragraph(element)
@@ -83,11 +184,11 @@ class _Reader:
                 blocks += self._blocks(element)
         return blocks
 
-    def _paragraph(self, element: Element) -> list[Block]:
+    def _paragraph(self, element: Element) -> list[ManuscriptBlock]:
         """And the text boxes and charts that are anchored in it."""
         style = value_of(element, "pPr/pStyle")
         pieces = list(self._pieces(element, self._styles.look(Look(), style)))
-        inline = (piece for piece in pieces if isinstance(piece, Run | Note))
+        inline = (piece for piece in pieces if isinstance(piece, TextRun | Note))
         paragraph = self._manuscript.paragraph(inline, self._styles.name(style))
         is_gone = any(
             each.tag in ("del", "moveFrom", "vanish") and is_on(each) for each in element.iterfind("pPr/rPr/*")
@@ -96,9 +197,9 @@ class _Reader:
             paragraph.marker, paragraph.depth = self._lists.next_marker(element)
         outline = self._styles.setting(element, "pPr/outlineLvl")
         paragraph.level = int(outline) + 1 if outline.isdecimal() and int(outline) < 9 else 0
-        return [paragraph, *(piece for piece in pieces if not isinstance(piece, Run | Note))]
+        return [paragraph, *(piece for piece in pieces if not isinstance(piece, TextRun | Note))]
 
-    def _pieces(self, parent: Element, look: Look) -> Iterator[Piece]:
+    def _pieces(self, parent: Element, look: Look) -> Iterator[_Found]:
         for element in _seen(parent):
             if element.tag == "r":
                 own = self._styles.look(look, value_of(element, "rPr/rStyle"), element.find("rPr"))
@@ -119,7 +220,7 @@ class _Reader:
                 yield from self._drawings.graphic(element) if element.tag == "graphicData" else []
                 yield from self._pieces(element, look)
 
-    def _field(self, element: Element) -> Iterator[Run]:
+    def _field(self, element: Element) -> Iterator[TextRun]:
         """A link that is saved as a field: its start, its instruction, the start of its words, and their end."""
         kind = element.get("fldCharType")
         if kind == "begin":
@@ -164,26 +265,26 @@ class _Reader:
         return cells
 
 
-def _run(element: Element, look: Look) -> Run | None:
+def _run(element: Element, look: Look) -> TextRun | None:
     match element.tag:
         case "t":
-            return Run(element.text or "", look)
+            return TextRun(element.text or "", look)
         case "sym":
             code = int(element.get("char", "20"), 16)
-            return Run(chr(code), look._replace(font=element.get("font", "")))
+            return TextRun(chr(code), look._replace(font=element.get("font", "")))
         case "oMath" | "oMathPara":
-            return Run(office_math(element), look._replace(font=""))
+            return TextRun(office_math(element), look._replace(font=""))
         case "textpath":  # a watermark, such as DRAFT
-            return Run(element.get("string", ""), look)
+            return TextRun(element.get("string", ""), look)
         case "checkBox":
             checked = element.find("checked")
-            return Run("☒" if is_on(element.find("default") if checked is None else checked) else "☐", look)
+            return TextRun("☒" if is_on(element.find("default") if checked is None else checked) else "☐", look)
         case "ddList":
             choices = [each.get("val", "") for each in element.iterfind("listEntry")]
-            return Run(
+            return TextRun(
                 "".join(choices[int(value_of(element, "result") or value_of(element, "default") or 0) :][:1]), look
             )
-    return Run(_SIGNS[element.tag], look) if element.tag in _SIGNS else None
+    return TextRun(_SIGNS[element.tag], look) if element.tag in _SIGNS else None
 
 
 def _seen(parent: Element) -> Iterator[Element]:

@@ -8,7 +8,7 @@ from itertools import groupby
 
 from app.documents.content import Content, code, heading, joined, one_line, paragraph, superscript
 from app.documents.readers.numbering import numeral
-from app.documents.readers.runs import Look, Omissions, Run, shown
+from app.documents.readers.runs import Look, Omissions, TextRun, shown
 from app.documents.readers.tables import Grid, Merge, check_dimensions, table_lines
 
 COLUMN = 100  # a width for the formats that count a table's columns, and do not measure them
@@ -37,7 +37,7 @@ class Paragraph:
 
 @dataclass
 class TableCell:
-    blocks: "list[Block]"
+    blocks: "list[ManuscriptBlock]"
     left: int
     right: int
     rows: int = 1
@@ -50,7 +50,7 @@ class Table:
     header_rows: int = 0
 
 
-Block = Paragraph | Table
+ManuscriptBlock = Paragraph | Table
 
 
 @dataclass
@@ -62,15 +62,15 @@ class Edges:
     merged_left: set[int] = field(default_factory=set)
 
 
-class Story:
+class StoryBuilder:
     """Blocks, from a format in which a table is only paragraphs with marks where cells and rows end."""
 
     def __init__(self) -> None:
-        self.blocks: list[Block] = []
+        self.blocks: list[ManuscriptBlock] = []
         self._table: Table | None = None
-        self._cells: list[list[Block]] = [[]]
+        self._cells: list[list[ManuscriptBlock]] = [[]]
 
-    def add(self, block: Block, *, is_in_table: bool) -> None:
+    def add(self, block: ManuscriptBlock, *, is_in_table: bool) -> None:
         if is_in_table:
             self._cells[-1].append(block)
         else:
@@ -101,14 +101,14 @@ class Manuscript:
         self._margins: dict[str, None] = {}
         self._counts: Counter[bool] = Counter()
 
-    def paragraph(self, pieces: Iterable["Run | Note"], style: str = "") -> Paragraph:
-        runs: list[Run] = []
+    def paragraph(self, pieces: Iterable["TextRun | Note"], style: str = "") -> Paragraph:
+        runs: list[TextRun] = []
         notes: list[str] = []
         for piece in pieces:
-            if isinstance(piece, Run):
+            if isinstance(piece, TextRun):
                 runs.append(piece)
             elif text := in_one_line(piece.blocks):
-                runs += [Run(piece.mark, Look(is_mark=True))] if piece.mark else []
+                runs += [TextRun(piece.mark, Look(is_mark=True))] if piece.mark else []
                 notes.append(f"{piece.label or superscript(piece.mark)} {text}".strip())
         return Paragraph(shown(runs, self.omissions), style.lower(), notes=notes)
 
@@ -116,13 +116,13 @@ class Manuscript:
         self._counts[is_endnote] += 1
         return numeral(self._counts[is_endnote], "i" if is_endnote else "1")
 
-    def add_margin(self, name: str, blocks: Sequence[Block]) -> None:
+    def add_margin(self, name: str, blocks: Sequence[ManuscriptBlock]) -> None:
         """A header or a footer, which is given once, at the end."""
         text = in_one_line(blocks)
         if len(text) > 30 or not _PAGE_NUMBER.fullmatch(text):
             self._margins[f"{name}: {text}"] = None
 
-    def content(self, body: Sequence[Block], title: str = "") -> Content:
+    def content(self, body: Sequence[ManuscriptBlock], title: str = "") -> Content:
         """`title` is the one in the file's properties, which is often left over from its template."""
         text = joined([*lines_of(body), "", *self._margins])
         titles = (each.text for each in body[:20] if isinstance(each, Paragraph) and each.style == "title")
@@ -135,16 +135,16 @@ class Manuscript:
 class Note:
     """A footnote, an endnote or a comment. It is given below its paragraph, so that one passage holds both."""
 
-    blocks: list[Block]
+    blocks: list[ManuscriptBlock]
     mark: str = ""
     label: str = ""
 
 
-def comment(author: str, blocks: list[Block]) -> Note:
+def comment(author: str, blocks: list[ManuscriptBlock]) -> Note:
     return Note(blocks, label=f"Comment by {author}:" if author else "Comment:")
 
 
-def lines_of(blocks: Sequence[Block]) -> list[str]:
+def lines_of(blocks: Sequence[ManuscriptBlock]) -> list[str]:
     lines: list[str] = []
     for is_code, run in groupby(blocks, _is_code):
         if is_code:
@@ -154,7 +154,7 @@ def lines_of(blocks: Sequence[Block]) -> list[str]:
     return lines
 
 
-def in_one_line(blocks: Sequence[Block]) -> str:
+def in_one_line(blocks: Sequence[ManuscriptBlock]) -> str:
     texts = (f"{each.marker} {each.text}" for each in _paragraphs(blocks) if each.text.strip())
     return one_line(" ".join(texts))
 
@@ -213,7 +213,7 @@ def _columns(edges: set[int]) -> dict[int, int]:
     return column_at
 
 
-def _paragraphs(blocks: Iterable[Block]) -> Iterator[Paragraph]:
+def _paragraphs(blocks: Iterable[ManuscriptBlock]) -> Iterator[Paragraph]:
     for block in blocks:
         if isinstance(block, Paragraph):
             yield block
@@ -221,5 +221,5 @@ def _paragraphs(blocks: Iterable[Block]) -> Iterator[Paragraph]:
             yield from _paragraphs(inner for row in block.rows for cell in row for inner in cell.blocks)
 
 
-def _is_code(block: Block) -> bool:
+def _is_code(block: ManuscriptBlock) -> bool:
     return isinstance(block, Paragraph) and bool(_CODE_STYLE.search(block.style))

@@ -11,14 +11,14 @@ from app.documents.files import ENCRYPTED
 from app.documents.readers.equations import mathml
 from app.documents.readers.numbering import LEVELS, Counts, Level
 from app.documents.readers.office import Package, beside
-from app.documents.readers.runs import Look, Run, link_runs
+from app.documents.readers.runs import Look, TextRun, link_runs
 from app.documents.readers.word.manuscript import (
     COLUMN,
     LARGE_PICTURE,
     UNREAD_OBJECT,
     UNREAD_PICTURE,
-    Block,
     Manuscript,
+    ManuscriptBlock,
     Note,
     Paragraph,
     Table,
@@ -34,7 +34,7 @@ _SPACES = re.compile(r"[ \t\r\n]+")
 _LONGEST_DESCENT = 20
 _MOST_REPEATS = 1_000
 
-Piece = Run | Note | Block
+Piece = TextRun | Note | ManuscriptBlock
 
 
 def read(data: bytes) -> Content:
@@ -66,8 +66,8 @@ class OpenDocument:
         """One property of the element's style."""
         return self._settings(element.get("style-name", "")).get(name, "")
 
-    def blocks(self, parent: Element) -> list[Block]:
-        blocks: list[Block] = []
+    def blocks(self, parent: Element) -> list[ManuscriptBlock]:
+        blocks: list[ManuscriptBlock] = []
         for element in parent:
             if element.tag in ("p", "h"):
                 blocks += self._paragraph(element)
@@ -99,21 +99,21 @@ class OpenDocument:
                 name = style.get("parent-style-name", "")
         return settings
 
-    def _paragraph(self, element: Element) -> list[Block]:
+    def _paragraph(self, element: Element) -> list[ManuscriptBlock]:
         pieces = list(self._pieces(element, self._look(element, Look())))
-        inline = (piece for piece in pieces if isinstance(piece, Run | Note))
+        inline = (piece for piece in pieces if isinstance(piece, TextRun | Note))
         paragraph = self.manuscript.paragraph(inline, self.setting(element, "label"))
         if element.tag == "h":
             paragraph.level = min(max(int(element.get("outline-level", 1)), 1), LEVELS)
             if element.get("is-list-header") != "true" and not self.setting(element, "list-style-name"):
                 paragraph.marker = self._counts[None].next_marker(self._outline, paragraph.level - 1)
-        return [paragraph, *(piece for piece in pieces if not isinstance(piece, Run | Note))]
+        return [paragraph, *(piece for piece in pieces if not isinstance(piece, TextRun | Note))]
 
     def _pieces(self, parent: Element, look: Look) -> Iterator[Piece]:
-        yield Run(_SPACES.sub(" ", parent.text or ""), look)
+        yield TextRun(_SPACES.sub(" ", parent.text or ""), look)
         for element in parent:
             if (sign := self._sign(element)) is not None:
-                yield Run(sign, look)
+                yield TextRun(sign, look)
             elif element.tag == "note":
                 mark = element.findtext("note-citation") or "*"
                 yield from [] if look.is_hidden or look.is_struck else [Note(self.blocks(element), mark)]
@@ -128,7 +128,7 @@ class OpenDocument:
                 yield from self.blocks(element)
             elif element.tag not in _UNSEEN:
                 yield from self._pieces(element, self._look(element, look))
-            yield Run(_SPACES.sub(" ", element.tail or ""), look)
+            yield TextRun(_SPACES.sub(" ", element.tail or ""), look)
 
     def _sign(self, element: Element) -> str | None:
         if element.tag == "s":
@@ -159,15 +159,15 @@ class OpenDocument:
             settings.get("font-name", outer.font).rstrip("1"),
         )
 
-    def _list(self, element: Element) -> list[Block]:
+    def _list(self, element: Element) -> list[ManuscriptBlock]:
         style = element.get("style-name", "")
         counts = self._latest.get(style) if element.get("continue-numbering") == "true" else None
         counts = self._counts.get(element.get("continue-list", "")) or counts or Counts()
         self._latest[style] = self._counts[element.get("id", element)] = counts
         return self._items(element, self._lists.get(style) or _levels(None), counts, 0)
 
-    def _items(self, element: Element, levels: list[Level], counts: Counts, depth: int) -> list[Block]:
-        blocks: list[Block] = []
+    def _items(self, element: Element, levels: list[Level], counts: Counts, depth: int) -> list[ManuscriptBlock]:
+        blocks: list[ManuscriptBlock] = []
         for entry in element:
             if start := entry.get("start-value"):
                 levels = [*levels[:depth], levels[depth]._replace(start=int(start)), *levels[depth + 1 :]]

@@ -2,27 +2,32 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement
 
 from app.documents.content import Content
 from app.documents.links import field_target
 from app.documents.readers.decoding import code_page
 from app.documents.readers.equations import office_math
-from app.documents.readers.runs import Look, Run, link_runs
+from app.documents.readers.runs import Look, TextRun, link_runs
 from app.documents.readers.word.manuscript import (
     LARGE_PICTURE,
     TWIPS_IN_A_CM,
     UNREAD_OBJECT,
     UNREAD_PICTURE,
-    Block,
     Edges,
     Manuscript,
+    ManuscriptBlock,
     Note,
-    Story,
+    StoryBuilder,
     comment,
     in_one_line,
 )
-from app.documents.readers.word.rtf_groups import Group, Word, parse
+
+_TOKEN = re.compile(
+    rb"\\([a-zA-Z]{1,32})(-?\d{1,10})? ?|((?:[^\\{}]++|\\'[0-9a-fA-F]{2}|\\[\\{}])++)|\\(.)|([{}])", re.DOTALL
+)
+_ESCAPE = re.compile(rb"\\'(..)|\\(.)|[\r\n]")
 
 _SIGNS = {"tab": "\t", "line": "\n", "~": " ", "_": "-", "emdash": "—", "endash": "–", "bullet": "•"}
 _SIGNS |= {"lquote": "‘", "rquote": "’", "ldblquote": "“", "rdblquote": "”", "emspace": " ", "enspace": " "}
@@ -33,6 +38,69 @@ _CODE_PAGES = {77: 10000, 128: 932, 129: 949, 134: 936, 136: 950, 161: 1253, 162
 _CODE_PAGES |= {178: 1256, 186: 1257, 204: 1251, 222: 874, 238: 1250, 2: 28591}
 _SYMBOL_FIELD = re.compile(r'\s*SYMBOL\s+(\d{1,4})\s+\\f\s*"([^"]*)"')
 _NO_ANSWER = 25
+
+
+class _Word(NamedTuple):
+    name: str
+    number: int | None = None
+
+
+class _RtfGroup(list["_RtfGroup | _Word | bytes"]):
+    @property
+    def name(self) -> str:
+        """Its first control word, which says what a special group holds."""
+        first = self[1:2] if self.is_optional else self[:1]
+        return first[0].name if first and isinstance(first[0], _Word) else ""
+
+    @property
+    def is_optional(self) -> bool:
+        """A reader that does not know its name must skip it."""
+        return self[:1] == [_Word("*")]
+
+    def groups(self, name: str | None = None) -> "list[_RtfGroup]":
+        return [each for each in self if isinstance(each, _RtfGroup) and name in (None, each.name)]
+
+    def inside(self, name: str) -> "list[_RtfGroup]":
+        """At any depth."""
+        return [found for each in self.groups() for found in ([each] if each.name == name else each.inside(name))]
+
+    def numbers(self) -> dict[str, int]:
+        return {each.name: each.number or 0 for each in self if isinstance(each, _Word)}
+
+    def ascii(self) -> str:
+        parts = (each.ascii() if isinstance(each, _RtfGroup) and not each.is_optional else each for each in self)
+        return "".join(
+            each.decode("latin-1") if isinstance(each, bytes) else each
+            for each in parts
+            if isinstance(each, bytes | str)
+        )
+
+
+def _parse(data: bytes) -> _RtfGroup:
+    """Raises ValueError for a file that is cut short."""
+    open_groups = [_RtfGroup()]
+    at = data.index(b"{\\rtf", 0, 100)
+    while token := _TOKEN.match(data, at):
+        at = token.end()
+        name, number, text, sign, brace = token.groups()
+        if name == b"bin":
+            at += abs(int(number or 0))
+        elif name or sign:
+            open_groups[-1].append(_Word((name or sign).decode("latin-1"), int(number) if number else None))
+        elif brace == b"{":
+            open_groups[-1].append(inner := _RtfGroup())
+            open_groups.append(inner)
+        elif brace:
+            closed = open_groups.pop()
+            if len(open_groups) == 1:
+                return closed
+        elif open_groups[-1].name not in ("pict", "objdata") and (unescaped := _ESCAPE.sub(_unescaped, text)):
+            open_groups[-1].append(unescaped)
+    raise ValueError("a group is never closed")
+
+
+def _unescaped(escape: re.Match[bytes]) -> bytes:
+    return bytes([int(escape[1], 16)]) if escape[1] else escape[2] or b""
 
 
 @dataclass
@@ -46,23 +114,23 @@ class _Format:
     paragraph: dict[str, int] = field(default_factory=dict)
 
 
-class _Text(Story):
+class _Text(StoryBuilder):
     """The body, a note or a header, as far as it has been read."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.pieces: list[Run | Note] = []
-        self.anchored: list[Block] = []
+        self.pieces: list[TextRun | Note] = []
+        self.anchored: list[ManuscriptBlock] = []
         self.marker = ""
         self.edges = Edges()
 
 
 def read(data: bytes) -> Content:
-    return _Reader(parse(data)).content()
+    return _RtfReader(_parse(data)).content()
 
 
-class _Reader:
-    def __init__(self, root: Group) -> None:
+class _RtfReader:
+    def __init__(self, root: _RtfGroup) -> None:
         self._root = root
         self._manuscript = Manuscript()
         settings = root.numbers()
@@ -79,21 +147,21 @@ class _Reader:
         title = "".join(in_one_line(self._blocks(each, self._plain)) for each in titles)
         return self._manuscript.content(self._blocks(self._root, self._plain), title)
 
-    def _font(self, entry: Group) -> tuple[str, str]:
+    def _font(self, entry: _RtfGroup) -> tuple[str, str]:
         """Its name and its encoding."""
         page = _CODE_PAGES.get(entry.numbers().get("fcharset", 1), self._code_page)
         return entry.ascii().partition(";")[0].strip(), code_page(page)
 
-    def _blocks(self, group: Group, outer: _Format) -> list[Block]:
+    def _blocks(self, group: _RtfGroup, outer: _Format) -> list[ManuscriptBlock]:
         text = _Text()
         last = self._walk(group, replace(outer, look=Look(font=outer.look.font), paragraph={}), text)
         self._end_paragraph(last, text, is_in_table=False)
         return text.blocks
 
-    def _walk(self, group: Group, outer: _Format, text: _Text) -> _Format:
+    def _walk(self, group: _RtfGroup, outer: _Format, text: _Text) -> _Format:
         now, skipped = replace(outer), 0
         for token in group:
-            if isinstance(token, Group):
+            if isinstance(token, _RtfGroup):
                 self._group(token, now, text)
             elif isinstance(token, bytes):
                 _write(token[skipped:].decode(now.encoding, errors="replace"), now, text)
@@ -104,10 +172,10 @@ class _Reader:
             else:
                 self._set_format(token, now)
                 self._set_structure(token, now, text)
-            skipped = now.fallback_bytes if isinstance(token, Word) and token.name == "u" else 0
+            skipped = now.fallback_bytes if isinstance(token, _Word) and token.name == "u" else 0
         return now
 
-    def _group(self, group: Group, now: _Format, text: _Text) -> None:
+    def _group(self, group: _RtfGroup, now: _Format, text: _Text) -> None:
         name = group.name
         if name in ("listtext", "pntext"):
             label = in_one_line(self._blocks(group, now))
@@ -133,7 +201,7 @@ class _Reader:
         elif name not in _UNSEEN and not group.is_optional:
             self._walk(group, now, text)
 
-    def _warn_of(self, group: Group) -> None:
+    def _warn_of(self, group: _RtfGroup) -> None:
         if group.name == "object":
             self._manuscript.omissions.add(UNREAD_OBJECT)
         for size in (picture.numbers() for picture in group.groups("pict") or [group]):
@@ -143,7 +211,7 @@ class _Reader:
             if width * height > LARGE_PICTURE * TWIPS_IN_A_CM**2:
                 self._manuscript.omissions.add(UNREAD_PICTURE)
 
-    def _note(self, group: Group, now: _Format, text: _Text) -> None:
+    def _note(self, group: _RtfGroup, now: _Format, text: _Text) -> None:
         blocks = self._blocks(group, now)
         if group.name == "atnauthor":
             self._author = in_one_line(blocks)
@@ -152,31 +220,31 @@ class _Reader:
         elif not (now.is_deleted or now.look.is_struck):
             text.pieces.append(Note(blocks, self._manuscript.next_mark(is_endnote="ftnalt" in group.numbers())))
 
-    def _field(self, instruction: Group, now: _Format) -> list[Run]:
+    def _field(self, instruction: _RtfGroup, now: _Format) -> list[TextRun]:
         """What a field shows that it does not also save as text."""
         if symbol := _SYMBOL_FIELD.match(instruction.ascii()):
-            return [Run(chr(int(symbol[1])), now.look._replace(font=symbol[2]))]
+            return [TextRun(chr(int(symbol[1])), now.look._replace(font=symbol[2]))]
         for form in instruction.inside("formfield"):
             settings = {name: value for each in (form, *form.groups()) for name, value in each.numbers().items()}
             answer = settings.get("ffres", _NO_ANSWER)
             answer = settings.get("ffdefres", 0) if answer == _NO_ANSWER else answer
             choices = ["☐", "☒"] if settings.get("fftype") == 1 else [each.ascii() for each in form.inside("ffl")]
-            return [Run(choice, now.look) for choice in choices[answer : answer + 1]]
+            return [TextRun(choice, now.look) for choice in choices[answer : answer + 1]]
         if "FORMCHECKBOX" in instruction.ascii():
             self._manuscript.omissions.add("it does not record which of its check boxes are ticked")
         return []
 
-    def _math(self, group: Group, parent: Element, now: _Format) -> Element:
+    def _math(self, group: _RtfGroup, parent: Element, now: _Format) -> Element:
         """Its groups are named after the tags that a .docx file has, with an m in front."""
         if group.name == "mr" or not group.groups():
-            words = in_one_line(self._blocks(Group(each for each in group if each != Word("*")), now))
+            words = in_one_line(self._blocks(_RtfGroup(each for each in group if each != _Word("*")), now))
             parent.set("val", words)
             SubElement(parent, "t").text = words
         for inner in () if group.name == "mr" else group.groups():
             self._math(inner, SubElement(parent, inner.name[1:] if inner.name.startswith("m") else "run"), now)
         return parent
 
-    def _set_format(self, word: Word, now: _Format) -> None:
+    def _set_format(self, word: _Word, now: _Format) -> None:
         is_on = word.number != 0
         match word.name:
             case "plain":
@@ -196,7 +264,7 @@ class _Reader:
             case "f" if font := self._fonts.get(word.number):
                 now.look, now.encoding = now.look._replace(font=font[0]), font[1]
 
-    def _set_structure(self, word: Word, now: _Format, text: _Text) -> None:
+    def _set_structure(self, word: _Word, now: _Format, text: _Text) -> None:
         if word.name in ("pard", "s", "outlinelevel", "ilvl", "intbl"):
             now.paragraph = {} if word.name == "pard" else now.paragraph | {word.name: word.number or 0}
         elif word.name in _PARAGRAPH_ENDS:
@@ -226,4 +294,4 @@ class _Reader:
 
 def _write(words: str, now: _Format, text: _Text) -> None:
     if not now.is_deleted:
-        text.pieces.append(Run(words, now.look))
+        text.pieces.append(TextRun(words, now.look))
