@@ -19,6 +19,8 @@ from app.domain.ports import Meter, Ranker, Tools
 from app.domain.search import SearchRequest, SearchResults
 from app.domain.thread import Job
 from app.domain.usage import ROLES, Price, Role
+from app.monitors.refreshes import Refreshes
+from app.monitors.schedules import Schedules
 from app.net import guarded_client
 from app.providers.catalog import Catalog, open_catalog
 from app.research.first_look import first_look
@@ -46,6 +48,8 @@ class Service:
     settings: Settings
     threads: Threads
     tables: Tables
+    refreshes: Refreshes
+    schedules: Schedules
     keys: Keys
     library: Library
     catalog: Catalog
@@ -100,7 +104,11 @@ async def open_service(settings: Settings, mode: Mode) -> AsyncIterator[Service]
         admission = Admission(settings, prices, catalog.validate, settings.allow_hosts)
         threads, tables = Threads(backend, admission), Tables(backend, admission)
         keys = Keys(backend.database, settings)
-        service = Service(settings, threads, tables, keys, library, catalog, WordRanker(), models, backend)
+        refreshes = Refreshes(backend.database, threads, admission)
+        schedules = Schedules(backend, threads, refreshes, settings)
+        service = Service(
+            settings, threads, tables, refreshes, schedules, keys, library, catalog, WordRanker(), models, backend
+        )
         await stack.enter_async_context(backend.watchers.polling())
         if mode != "api" or settings.embedded:
             await stack.enter_async_context(_working(service, prices))
@@ -169,6 +177,7 @@ async def _working(service: Service, prices: dict[Role, Price | None]) -> AsyncI
         Sweeper(backend, settings).sweeping(),
         service.tables.tending(),
         Executor(backend, settings, research).working(),
+        service.schedules.keeping(),
     ):
         yield
 

@@ -19,6 +19,7 @@ COMMANDS = {
     "rows": "Numeric rows of PDFs kept whole, as against pdftotext",
     "webpages": "The content and dates kept of fetched pages, against labels",
     "benchmark": "Time, tokens, CPU and memory of one standard run",
+    "refresh": "What a refresh costs and tells, as the pages change",
     "scale": "Many runs, streams, pages and threads",
     "quota": "Ten runs at once under a limit on tokens",
     "chaos": "Runs that must survive killed processes, restarted servers, quotas and outages",

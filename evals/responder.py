@@ -277,6 +277,39 @@ def verify(prompt: Prompt) -> Json:
     return reply
 
 
+def weigh(prompt: Prompt) -> Json:
+    """Other figures are news, and so is what shares words with the brief or is gone. Other words alone are not."""
+    lists: Json = {"news": [], "same": [], "noise": []}
+    for number, item in re.findall(r"^Item (\d+), (.*?)(?=^Item \d+, |\Z)", prompt.text, re.M | re.S):
+        before, after = _quoted(item, "Before:"), _quoted(item, "Now:")
+        is_on_topic = _overlap(f"{before} {after}", re.sub(COMMON_WORDS, "", prompt.field("Brief"), flags=re.I)) > 1
+        if not is_on_topic and "The report says" not in item:
+            lists["noise"].append(int(number))
+        elif before and after and sorted(re.findall(r"\d+", before)) == sorted(re.findall(r"\d+", after)):
+            lists["same"].append(int(number))
+        else:
+            lists["news"].append({"n": int(number), "note": ""})
+    return lists
+
+
+def update(prompt: Prompt) -> Json:
+    """A sentence that quotes the old words quotes the new. Other new words follow the first sentence."""
+    report, _, rest = prompt.text.partition("</report>")
+    written, edits, added = dict(re.findall(r"<(\d+)> (.*?)(?= <\d+> |$)", report, re.M)), {}, []
+    for change in re.split(r"^Change \d+, ", rest.partition("\nPassages, as")[0], flags=re.M)[1:]:
+        before, after = _quoted(change, "Before:"), _quoted(change, "Now, in .*:")
+        cite = Prompt(change).number(r"Now, in \[e(\d+)")
+        due = [label for label, text in written.items() if any(each in text for each in _sentences(before))]
+        for label in due:
+            edits[label] = _line(_closest(after, written[label]), cite, prompt) if after else ""
+        if after and not due:
+            added.append(_line(_closest(after, prompt.field("Brief")), cite, prompt))
+    if added:
+        first = next(iter(written), "§1")
+        edits[first] = " ".join([edits.get(first, written.get(first, "")), *added]).strip()
+    return {"edits": [{"id": label, "text": text} for label, text in edits.items()], "title": ""}
+
+
 def translate(prompt: Prompt) -> Json:
     return {"phrases": [text.splitlines()[0] for text in prompt.items.values()]}
 
@@ -295,6 +328,8 @@ JUDGES: dict[str, Callable[[Prompt], Json | str]] = {
     "You answer the question in the brief from": answer,
     "You answer the question in the brief by filling": fill_answer,
     "You verify someone else's text": verify,
+    "You watch the sources of a research report": weigh,
+    "You bring your own research report up to date": update,
     "Translate the numbered phrases": translate,
     "You answer in JSON": lambda _: {"ok": True},
 }
@@ -303,6 +338,11 @@ JUDGES: dict[str, Callable[[Prompt], Json | str]] = {
 def _content(message: Json) -> str:
     content = message.get("content") or ""
     return content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
+
+
+def _quoted(text: str, label: str) -> str:
+    found = re.search(rf"^{label}((?:\n> .*)+)", text, re.M)
+    return found[1].replace("\n> ", "\n").strip() if found else ""
 
 
 def _words(text: str) -> list[str]:

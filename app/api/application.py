@@ -22,6 +22,7 @@ from app.api.routes import (
     events,
     listing,
     operations,
+    refreshes,
     reports,
     search,
     shares,
@@ -76,7 +77,7 @@ def create_app(settings: Settings) -> FastAPI:
 
 
 def _add_routes(app: FastAPI) -> None:
-    of_threads = (threads, verify, listing, events, reports, shares, calls)
+    of_threads = (threads, verify, listing, events, reports, shares, calls, refreshes)
     for module in (*of_threads, tables, search, collections, usage, operations):
         app.include_router(module.router, responses=problems(401, 403, 422, 429, 503))
     app.include_router(responses.router)

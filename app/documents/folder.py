@@ -19,12 +19,13 @@ from app.documents.indexing import digest_of, index_file
 from app.documents.scan import File, Scan, is_read_alike, scan
 from app.documents.search import DocumentSearch
 from app.documents.troubles import UNSUPPORTED, Troubles, summarised
-from app.domain.errors import TooLarge, UnreadableFile
+from app.domain.errors import ProviderError, TooLarge, UnreadableFile
 from app.domain.notice import Notice
-from app.domain.sources import Query, Results
+from app.domain.sources import Page, Query, Results
 from app.domain.strings import storable
 from app.store.document_tables import Entry
 from app.store.documents import DocumentStore, Version
+from app.text.cards import name_of
 
 Progress = Callable[[int, int], None]  # files done, of those that changed
 
@@ -63,6 +64,18 @@ class Folder(DocumentSearch):
     async def names(self) -> list[str]:
         """From the folder itself, so that a request can be checked without waiting for the index."""
         return sorted((await asyncio.to_thread(scan, self._root)).files)
+
+    async def stored_since(self, moment: datetime, patterns: Sequence[str]) -> dict[str, datetime]:
+        self._fresh_until = 0.0
+        return await super().stored_since(moment, patterns)
+
+    async def open(self, url: str) -> Page | None:
+        """A file that is there and cannot be read, perhaps because it is being written, is not gone."""
+        page, name = await super().open(url), name_of(url)
+        for path, notices in self._troubles.items() if not (page and page.text) else ():
+            if path == name or (path.endswith("/") and name.startswith(path)):
+                raise ProviderError(notices[0].message)
+        return page
 
     async def listing(self) -> FolderListing:
         """Without waiting for the index, so a file that has not been read yet has no warnings."""

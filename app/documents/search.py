@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from fnmatch import translate
 from functools import partial
 from unicodedata import normalize
@@ -41,6 +42,11 @@ class DocumentSearch:
     async def openings(self, query: Query) -> list[Page]:
         """The best documents, each with only as much text as its card is made from."""
         return (await self._search(query, OPENING_CHARS)).pages
+
+    async def stored_since(self, moment: datetime, patterns: Sequence[str]) -> dict[str, datetime]:
+        await self.keep_current()
+        stored = await self._store.stored_since(moment)
+        return {self.url_of(name): stored[name] for name in matching(patterns, list(stored))}
 
     def owns(self, url: str) -> bool:
         return url.startswith(f"{self._base_url}/")

@@ -104,6 +104,10 @@ class PageGone(FetchError):
     """There is no such page or site, as opposed to one that would not or could not answer."""
 
 
+class PageRemoved(PageGone):
+    """The site itself says that there is no such page."""
+
+
 class ModelError(ResearchError):
     """One judgement failed after its retries. The rest of the run may go on."""
 

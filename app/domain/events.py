@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from app.domain.notice import Failure, Notice
 from app.domain.plan import Plan
-from app.domain.report import Conflict, Coverage, Section
+from app.domain.report import Change, Conflict, Coverage, Section
 from app.domain.sources import SourceType
 from app.domain.thread import Pending, Phase, Status, StopReason, Turn
 from app.domain.usage import Usage
@@ -89,6 +89,13 @@ class SectionEvent(Event, Section):
 
     name = "section"
     index: int
+
+
+class ChangesEvent(Event):
+    """What a refresh found, if anything. It comes just before the final status."""
+
+    name = "changes"
+    changes: list[Change]
 
 
 class WarningEvent(Event, Notice):

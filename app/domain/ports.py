@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Protocol
 
 from app.domain.answers import Aim, Aiming, Answered, Answering
@@ -27,6 +28,7 @@ from app.domain.judgements import (
 )
 from app.domain.output_schema import Schema
 from app.domain.plan import Plan
+from app.domain.refresh import Updating, Weighing, Weight
 from app.domain.sources import Candidate, Holdings, Page, Pick, Query, Results, Source
 from app.domain.thread import Job, Phase
 from app.domain.usage import Allowance, Estimate, ModelCall, Spent, Stage, Usage
@@ -60,6 +62,11 @@ class Analyst(Protocol):
     async def revise(self, revising: Revising) -> dict[str, str]:
         """The new Markdown for each sentence or section that is to change, by its id."""
 
+    async def weigh(self, weighing: Weighing) -> list[Weight]:
+        """For the first variances, and at least one."""
+
+    async def update(self, updating: Updating) -> Part: ...
+
     async def aim(self, aiming: Aiming) -> Aim: ...
 
     async def answer(self, answering: Answering) -> Answered: ...
@@ -77,6 +84,12 @@ class Provider(Protocol):
 
 class Shelf(Protocol):
     """What the request chose to search."""
+
+    @property
+    def services(self) -> list[str]: ...
+
+    async def stored_since(self, moment: datetime) -> dict[str, datetime]:
+        """The user's documents that are new or were replaced, and when, by URL."""
 
     async def holdings(self, question: str) -> Holdings: ...
 

@@ -86,7 +86,7 @@ class Block(BaseModel):
 
 class Section(BaseModel):
     heading: str
-    role: Literal["summary", "body", "verdict", "conflicts", "gaps", "method"] = "body"
+    role: Literal["summary", "body", "verdict", "conflicts", "gaps", "method", "changes"] = "body"
     level: int = 2  # 3 for a subsection of the last section of level 2
     blocks: list[Block]
 
@@ -181,6 +181,20 @@ class Coverage(BaseModel):
     cells: dict[str, bool] = {}  # in a grid, whether each value was found
 
 
+class Change(BaseModel):
+    """What a refresh found different in one source. `before` and `after` are cut from the stored texts."""
+
+    kind: Literal["added", "changed", "removed"]
+    before: str | None
+    after: str | None
+    evidence: list[str]  # the passages that hold `after`, or are left where `before` stood
+    note: str = ""  # a model's summary
+    url: str
+    title: str
+    page: int | None = None
+    earlier_source_id: str | None = None  # the snapshot that holds `before`
+
+
 class Labels(BaseModel):
     """The words that an export adds, in the report's language."""
 
@@ -210,4 +224,5 @@ class Report(BaseModel):
     formulas: dict[str, str] = {}  # behind the values of `data` that were worked out, by pointer
     reasons: dict[str, str] = {}  # why a field of `data` has no value, by pointer
     text: str | None = None  # what a verification was given
+    changes: list[Change] | None = None  # only after a refresh
     labels: Labels = Labels()

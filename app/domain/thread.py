@@ -10,6 +10,7 @@ from app.domain.notice import Failure, Notice
 from app.domain.plan import Plan
 from app.domain.report import Coverage, Fact, Report
 from app.domain.request import Reply, ResearchRequest
+from app.domain.schedule import Schedule
 from app.domain.usage import Usage
 from app.domain.waiting import Waiting
 
@@ -63,6 +64,7 @@ class ThreadSummary(BaseModel):
     warnings: list[Notice] = []
     error: Failure | None = None
     usage: Usage = Usage()
+    schedule: Schedule | None = None
 
 
 class Thread(ThreadSummary):
@@ -109,3 +111,6 @@ class Outcome(BaseModel):
     status: Literal["completed", "incomplete"]
     stop_reason: StopReason
     report: Report
+    message: str = ""  # for the conversation, in place of the report's opening
+    replaces_report: bool = False  # though the run began as an aside
+    memory: dict[str, Any] | None = None  # for the job's next run on this thread

@@ -9,9 +9,17 @@ from app.domain.thread import Status
 
 
 class WebhookBody(BaseModel):
-    """A thread needs input, or has ended. `timestamp` is when that happened, and the same at every attempt."""
+    """What happened to a thread. `timestamp` is when, and the same at every attempt."""
 
-    type: Literal["thread.needs_input", "thread.completed", "thread.incomplete", "thread.failed", "thread.cancelled"]
+    type: Literal[
+        "thread.needs_input",
+        "thread.completed",
+        "thread.incomplete",
+        "thread.failed",
+        "thread.cancelled",
+        "thread.changed",
+        "thread.schedule_stopped",
+    ]
     timestamp: datetime
     thread_id: str
     run_id: str

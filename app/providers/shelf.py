@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from itertools import chain, zip_longest
 
 from app.documents.search import DocumentSearch, matching
@@ -17,6 +18,10 @@ class ChosenShelf:
     services: list[str]
     folders: Sequence[DocumentSearch]
     patterns: tuple[str, ...]
+
+    async def stored_since(self, moment: datetime) -> dict[str, datetime]:
+        found = [await folder.stored_since(moment, self.patterns) for folder in self.folders]
+        return {url: stored for each in found for url, stored in each.items()}
 
     async def holdings(self, question: str) -> Holdings:
         names = [name for folder in self.folders for name in matching(self.patterns, await folder.names())]

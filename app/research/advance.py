@@ -12,6 +12,7 @@ from app.domain.request import Reply
 from app.domain.thread import Job, Outcome, Pending
 from app.research.graph import REPORT
 from app.research.jobs.answer.graph import ANSWER
+from app.research.jobs.refresh.graph import REFRESH
 from app.research.jobs.verify.graph import VERIFY
 from app.research.nodes import Json, dump
 from app.research.reopen import CLOSING_WARNINGS
@@ -22,6 +23,7 @@ WORKFLOWS: dict[str, Workflow[Any]] = {
     "report": REPORT,
     "answer": ANSWER,
     "verify": VERIFY,
+    "refresh": REFRESH,
 }
 
 # Far above what the caps on rounds and waves allow, with room for a user who revises many times.

@@ -8,6 +8,7 @@ from pydantic import BaseModel, model_validator
 from app.domain.judgements import Assertion, Assignment, Evaluation, Moves, Remark, Ruling, Value
 from app.domain.notice import Failure
 from app.domain.plan import Plan, SubQuestion
+from app.domain.refresh import ASKING
 from app.domain.report import Fact, Section
 from app.domain.request import Reply
 from app.domain.sources import Holdings, Span
@@ -234,7 +235,8 @@ class State(RunState):
         request, earlier = job.request, job.earlier
         language = earlier.language if earlier else request.language or detect_language(request.query)
         assignment = Assignment(request.query, request.query, language, job.today, request.instructions)
-        state = cls(version=VERSION, run_id=job.run_id, conversation=job.conversation, assignment=assignment)
+        conversation = _without_refreshes(job.conversation)
+        state = cls(version=VERSION, run_id=job.run_id, conversation=conversation, assignment=assignment)
         if earlier:
             state.evidence = {each.id: Passage(each.source_id, each.start, each.end) for each in earlier.evidence}
             state.known = earlier.facts
@@ -269,3 +271,11 @@ class State(RunState):
             self.evidence = {key: passage for key, passage in self.evidence.items() if key not in evidence}
             self.known = [fact for fact in self.known if set(fact.evidence).isdisjoint(evidence)]
             self.changing = []
+
+
+def _without_refreshes(turns: list[Turn]) -> list[Turn]:
+    """A schedule leaves hundreds, which ask nothing new. What the last one told stays: a follow-up may be about it."""
+    asking = {at for at, turn in enumerate(turns[:-1]) if at and (turn.role, turn.content) == ("user", ASKING)}
+    told = sorted(at + 1 for at in asking if turns[at + 1].role == "assistant")
+    dropped = asking.union(told[:-1])
+    return [turn for at, turn in enumerate(turns) if at not in dropped]

@@ -29,7 +29,7 @@ class LeasedEvents:
         async def change(thread: LockedThread) -> list[Event]:
             if await _is_logged(thread, key):
                 return []
-            new = await _keep_warnings(thread, events)
+            new = await keep_warnings(thread, events)
             for event in new:
                 if isinstance(event, PlanEvent):
                     thread.set_run(plan=event)
@@ -64,7 +64,7 @@ async def _is_logged(thread: LockedThread, key: str) -> bool:
     return await thread.connection.scalar(_BY_KEY, {"run": thread.run_id, "key": digest(key)}) is not None
 
 
-async def _keep_warnings(thread: LockedThread, events: Sequence[Event]) -> list[Event]:
+async def keep_warnings(thread: LockedThread, events: Sequence[Event]) -> list[Event]:
     """Add the warnings to the run. Gives the events, less the warnings that it has already."""
     if not any(isinstance(event, WarningEvent) for event in events):
         return list(events)

@@ -10,7 +10,7 @@ from langgraph.checkpoint.base import BaseCheckpointSaver
 from sqlalchemy import select
 
 from app.domain.errors import LeaseLost, ResearchError, Unavailable
-from app.domain.events import MessageEvent
+from app.domain.events import ChangesEvent, MessageEvent
 from app.domain.notice import Failure
 from app.domain.ports import Meter, Services, Tools
 from app.domain.report import Report
@@ -28,6 +28,7 @@ from app.runs.locked import LockedThread
 from app.runs.meter import LeasedMeter
 from app.runs.sources import LeasedSources
 from app.runs.waiting import LeasedWaiter
+from app.runs.webhooks import post_webhook
 from app.settings.runs import RunSettings
 from app.store import views
 from app.store.database import outages
@@ -156,13 +157,23 @@ async def _record(thread: LockedThread, ending: Ending) -> None:
             await log_once(thread, f"pending:{ending.id}", [MessageEvent(role="assistant", content=ending.question)])
             await move(thread, "needs_input", pending=ending)
         case Outcome():
-            thread.set_run(report=ending.report, stop_reason=ending.stop_reason)
-            thread.log(closing_message(ending.report))
-            await move(thread, ending.status)
+            await _record_outcome(thread, ending)
         case Failure():
             await move(thread, "failed", error=ending)
         case None:
             await move(thread, "queued")
+
+
+async def _record_outcome(thread: LockedThread, outcome: Outcome) -> None:
+    report, run = outcome.report, await thread.run()
+    thread.set_run(report=report, stop_reason=outcome.stop_reason, memory=outcome.memory)
+    thread.set_run(is_aside=run.is_aside and not outcome.replaces_report)
+    thread.log(MessageEvent(role="assistant", content=outcome.message) if outcome.message else closing_message(report))
+    if report.changes:
+        thread.log(ChangesEvent(changes=report.changes))
+        if url := run.request.get("webhook_url"):
+            await post_webhook(thread, url, run.metadata, "changed", outcome.status)
+    await move(thread, outcome.status)
 
 
 def _with_house_style(request: ResearchRequest, house: str | None) -> ResearchRequest:

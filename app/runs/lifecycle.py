@@ -17,9 +17,9 @@ from app.store.listing import set_labels
 from app.store.tables import events, runs
 
 
-async def begin_run(thread: LockedThread, request: ResearchRequest, task: Task) -> None:
+async def begin_run(thread: LockedThread, request: ResearchRequest, task: Task, said: str = "") -> None:
     thread.run_id = uuid4().hex
-    thread.log(MessageEvent(role="user", content=request.query))
+    thread.log(MessageEvent(role="user", content=said or request.query))
     run = {
         "id": thread.run_id,
         "thread_id": thread.id,
@@ -71,7 +71,7 @@ async def move(
     if not goes_on:
         thread.set_run(outages=None, replies=None)
         if url := run.request.get("webhook_url"):
-            await post_webhook(thread, url, run.metadata)
+            await post_webhook(thread, url, run.metadata, status, status)
 
 
 def _end_lease(thread: LockedThread, run: Row[Any]) -> None:

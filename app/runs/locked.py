@@ -16,11 +16,10 @@ from app.store.columns import Clock
 from app.store.tables import events, runs, threads
 from app.store.usage import book
 
+_LARGE = ("report", "replies", "input", "memory")
 # Built once, since they run for every event.
 _THREAD = select(threads, Clock().label("now"))
-_RUN = select(*(column for column in runs.c if column.name not in ("report", "replies", "input"))).where(
-    runs.c.id == bindparam("run")
-)
+_RUN = select(*(column for column in runs.c if column.name not in _LARGE)).where(runs.c.id == bindparam("run"))
 _UPDATE_THREAD = update(threads).where(threads.c.id == bindparam("thread"))
 _UPDATE_RUN = update(runs).where(runs.c.id == bindparam("run"))
 _ADD_EVENTS = insert(events)

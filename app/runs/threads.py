@@ -24,7 +24,7 @@ from app.store import calls, listing, tenants, views
 from app.store.calls import CallPage
 from app.store.listing import ThreadFilter, ThreadPage
 
-__all__ = ["CallPage", "ThreadFilter", "ThreadPage", "Threads"]
+__all__ = ["CallPage", "ThreadFilter", "ThreadPage", "Threads", "refuse_if_in_batch"]
 
 log = structlog.get_logger()
 
@@ -65,7 +65,7 @@ class Threads:
 
     async def cancel(self, tenant: str, thread_id: str) -> Thread:
         """A run that has ended stays as it is."""
-        async with self._changing(tenant, thread_id) as thread:
+        async with self.changing(tenant, thread_id) as thread:
             if thread.row.status not in FINAL_STATUSES:
                 await move(thread, "cancelled")
                 log.info("run cancelled", tenant=tenant, thread_id=thread_id, run_id=thread.run_id)
@@ -77,8 +77,8 @@ class Threads:
         request = await self.request_of(tenant, seen.run_id)
         if budget is not None:
             request = await self._admission.admit(tenant, request.model_copy(update={"budget": budget}))
-        async with self._changing(tenant, thread_id) as thread:
-            _refuse_if_in_batch(thread, "Retry")
+        async with self.changing(tenant, thread_id) as thread:
+            refuse_if_in_batch(thread, "Retry")
             if (status := thread.row.status) not in _RETRIABLE:
                 raise WrongState(
                     f"Only a failed, cancelled or incomplete run can be retried, and this one is {status}."
@@ -92,8 +92,8 @@ class Threads:
 
     async def delete(self, tenant: str, thread_id: str) -> None:
         """A worker that runs the thread loses its lease with it."""
-        async with self._changing(tenant, thread_id) as thread:
-            _refuse_if_in_batch(thread, "Delete")
+        async with self.changing(tenant, thread_id) as thread:
+            refuse_if_in_batch(thread, "Delete")
             await thread.erase()
 
     async def get(self, tenant: str, thread_id: str, wait: float = 0) -> Thread:
@@ -143,17 +143,25 @@ class Threads:
         async with self._database.write() as connection:
             return await tenants.webhook_secret(connection, tenant)
 
+    def changing(self, tenant: str, thread_id: str) -> AbstractAsyncContextManager[LockedThread]:
+        query = locking(views.owned(tenant, thread_id))
+        return self._backend.changing(partial(LockedThread.find, query, views.no_such("thread", thread_id)))
+
+    async def queue(self, thread: LockedThread, request: ResearchRequest, task: Task, said: str = "") -> None:
+        """A further run, of a request that has been admitted. `said` stands for its query in the conversation."""
+        await self._check_backlog(thread)
+        await caps.charge_caller(thread, self._admission.prices)
+        await begin_run(thread, request, task, said)
+
     async def _begin(
         self, tenant: str, thread_id: str | None, request: ResearchRequest, receipt: Receipt, task: Task | None = None
     ) -> Thread:
         request = await self._admission.admit(tenant, request)
         create = partial(LockedThread.create, tenant, request.query)
-        async with self._changing(tenant, thread_id) if thread_id else self._backend.changing(create) as thread:
+        async with self.changing(tenant, thread_id) if thread_id else self._backend.changing(create) as thread:
             if thread_id and thread.row.status not in FINAL_STATUSES:
                 raise _busy(thread.row.status)
-            await self._check_backlog(thread)
-            await caps.charge_caller(thread, self._admission.prices)
-            await begin_run(thread, request, task or Task.of(request))
+            await self.queue(thread, request, task or Task.of(request))
             await receipt.keep(thread)
             queued = await thread.view()
         log.info("run queued", tenant=tenant, thread_id=queued.thread_id, run_id=queued.run_id)
@@ -169,7 +177,7 @@ class Threads:
         if seen.pending is None:
             raise _busy(seen.status)
         conversation.check_answer(seen.pending, reply)
-        async with self._changing(tenant, thread_id) as thread:
+        async with self.changing(tenant, thread_id) as thread:
             if thread.last_event_id != seen.last_event_id:
                 raise WrongState("That question is no longer open: another request got there first.")
             await caps.charge_caller(thread, self._admission.prices)
@@ -179,10 +187,6 @@ class Threads:
             await receipt.keep(thread)
             return await thread.view()
 
-    def _changing(self, tenant: str, thread_id: str) -> AbstractAsyncContextManager[LockedThread]:
-        query = locking(views.owned(tenant, thread_id))
-        return self._backend.changing(partial(LockedThread.find, query, views.no_such("thread", thread_id)))
-
     async def _check_backlog(self, thread: LockedThread) -> None:
         most = self._admission.settings.tenant_backlog
         if await backlog(thread.connection, thread.row.tenant) >= most:
@@ -190,7 +194,7 @@ class Threads:
             raise RateLimited(message, retry_after=30, code="backlog_full")
 
 
-def _refuse_if_in_batch(thread: LockedThread, instead: str) -> None:
+def refuse_if_in_batch(thread: LockedThread, instead: str) -> None:
     """Whatever started the batch keeps the books of its runs."""
     if batch_id := thread.row.batch_id:
         raise WrongState(

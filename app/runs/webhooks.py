@@ -47,10 +47,10 @@ _DUE = (
 )
 
 
-async def post_webhook(thread: LockedThread, url: str, metadata: dict[str, Any]) -> None:
-    """Put the thread's new status in the outbox."""
+async def post_webhook(thread: LockedThread, url: str, metadata: dict[str, Any], happened: str, status: str) -> None:
+    """Put the thread's last event in the outbox."""
     about = {"thread_id": thread.id, "event_id": thread.last_event_id}
-    news = {"type": f"thread.{thread.moved_to}", "timestamp": thread.row.now, "status": thread.moved_to}
+    news = {"type": f"thread.{happened}", "timestamp": thread.row.now, "status": status}
     body = WebhookBody.model_validate(about | news | {"run_id": thread.run_id, "metadata": metadata})
     await post(thread.connection, thread.row.tenant, url, (thread.id, thread.last_event_id), body)
     thread.has_webhook = True

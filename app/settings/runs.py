@@ -43,6 +43,10 @@ class RunSettings(Group):
     """How long a thread waits for an answer or an approval before it fails as `expired`."""
     retention_days: float | None = Field(None, gt=0)
     """Delete threads this long after they end. Unset, they are kept."""
+    schedule_failures: int = Field(3, ge=1)
+    """Turns of a schedule that may fail in a row. It then stops, with a notice."""
+    schedule_runs: int = Field(500, ge=2)
+    """Runs that a scheduled thread may hold, of which at most 30 found no change. Its schedule then stops."""
     call_days: float = Field(7, ge=0, le=LONGEST_DAYS)
     """How long a thread keeps its model calls, with their prompts and replies. 0: they are not kept."""
     worker_metrics_host: str = "127.0.0.1"

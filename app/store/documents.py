@@ -73,6 +73,12 @@ class DocumentStore:
             rows = await connection.execute(select(*columns).where(self._ours))
         return sorted((Stored(*row) for row in rows), key=lambda stored: stored.name)
 
+    async def stored_since(self, moment: datetime) -> dict[str, datetime]:
+        """When each was, by name. A file that was only touched keeps its time."""
+        newer = select(*documents.c["name", "indexed_at"]).where(self._ours, documents.c.indexed_at > moment)
+        async with self._read() as connection:
+            return {row.name: row.indexed_at for row in await connection.execute(newer.order_by(documents.c.name))}
+
     async def versions(self, names: Sequence[str] | None = None) -> dict[str, Version]:
         chosen = self._ours if names is None else documents.c.id.in_(map(self.id_of, names))
         async with self._read() as connection:

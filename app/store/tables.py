@@ -69,6 +69,7 @@ runs = Table(
     Column("brief", Text),
     Column("plan", Json),
     Column("report", Json),
+    Column("memory", Json),  # what its job leaves to its next run
     Column("stop_reason", Text),
     Column("warnings", Json, nullable=False),
     Column("error", Json),
@@ -133,6 +134,19 @@ receipts = Table(
     _thread_id(),
     Column("run_id", Text, nullable=False),
     Index("receipts_by_thread", "thread_id"),
+)
+
+# Changed only under its thread's lock.
+schedules = Table(
+    "schedules",
+    metadata,
+    _thread_id(primary_key=True),
+    Column("shown", Json, nullable=False),
+    Column("due_at", Double),  # null once it has stopped
+    Column("key_id", Text),  # the API key that set it, and pays for its turns
+    Column("run_id", Text),  # a turn whose end has not been counted yet
+    Index("schedules_by_time", "due_at"),
+    Index("schedules_by_run", "run_id"),
 )
 
 outbox = Table(

@@ -10,13 +10,14 @@ from app.domain.report import Report
 from app.domain.request import ResearchRequest
 from app.domain.sources import Source
 from app.domain.thread import Message, Thread
-from app.store.tables import events, runs, sources, threads
+from app.store.tables import events, runs, schedules, sources, threads
 
 SUMMARY = select(
     *runs.c["thread_id", "kind", "metadata", "status", "phase", "pending", "waiting"],
     *runs.c["stop_reason", "warnings", "error", "usage"],
     runs.c.id.label("run_id"),
     *threads.c["query", "created_at", "updated_at", "last_event_id"],
+    select(schedules.c.shown).where(schedules.c.thread_id == threads.c.id).scalar_subquery().label("schedule"),
 )
 _WHOLE = SUMMARY.add_columns(*runs.c["request", "brief", "plan", "report"]).where(
     threads.c.tenant == bindparam("tenant")
@@ -52,8 +53,9 @@ async def request(connection: AsyncConnection, tenant: str, run_id: str) -> Rese
 
 async def main_run(connection: AsyncConnection, tenant: str, thread_id: str) -> str:
     """The latest run, unless that is an aside and the thread has a report for it to leave in place."""
-    counts = (runs.c.id == threads.c.run_id) | (~runs.c.is_aside & runs.c.report.is_not(None))
-    query = select(runs.c.id).join(threads).where(owned(tenant, thread_id), counts).order_by(*MAIN_FIRST).limit(1)
+    counts = (runs.c.id == threads.c.run_id) | runs.c.report.is_not(None)
+    query = select(runs.c.id).join(threads).where(owned(tenant, thread_id), counts)
+    query = query.order_by(runs.c.is_aside & runs.c.report.is_(None), *MAIN_FIRST).limit(1)
     return str((await _one(connection, query, no_such("thread", thread_id))).id)
 
 

@@ -22,6 +22,9 @@ class Client(httpx.Client):
     def research(self, query: str, **fields: Any) -> Thread:
         return self.ending(self.start(query, **fields))
 
+    def refresh(self, thread: Thread) -> Thread:
+        return self.ending(_thread(self.post(f"/threads/{thread.thread_id}/refresh")))
+
 
 def _thread(response: httpx.Response) -> Thread:
     return Thread.model_validate_json(response.raise_for_status().content)

@@ -71,6 +71,12 @@ def test_an_answer_is_printed_with_its_source(server, shared_standin):
     assert f"(supported)\n  {shared_standin.url}/page/postgres-timeouts" in answer
 
 
+def test_the_monitor_refreshes_its_report_and_leaves_a_schedule(server, api):
+    told, _ = launch(server, sys.executable, EXAMPLES / "monitor.py").communicate("\n")
+    [thread] = api.get("/threads?limit=1").json()["threads"]
+    assert (thread["kind"], thread["schedule"]["every_hours"], "Changes: 0\n" in told) == ("refresh", 24, True)
+
+
 def test_a_drafts_false_claim_is_printed_with_what_the_source_says(server, tmp_path):
     draft = tmp_path / "draft.md"
     draft.write_text("The statement_timeout setting aborts any statement. Zero does not turn the limit off.")

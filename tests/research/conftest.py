@@ -50,22 +50,22 @@ class Lab:
         return [call.request["query"] for call in self.standin.meter.calls("search")]
 
     async def research(self, query=QUESTION, **fields):
-        return await self._settled(await self.threads.start(TENANT, ResearchRequest(query=query, **fields)))
+        return await self.settled(await self.threads.start(TENANT, ResearchRequest(query=query, **fields)))
 
     async def verify(self, text, **fields):
         request, task = as_run(VerifyRequest(text=text, **fields))
-        return await self._settled(await self.threads.start(TENANT, request, task=task))
+        return await self.settled(await self.threads.start(TENANT, request, task=task))
 
     async def say(self, thread, content=None, **fields):
-        return await self._settled(await self.threads.reply(TENANT, thread.thread_id, Reply(content=content, **fields)))
+        return await self.settled(await self.threads.reply(TENANT, thread.thread_id, Reply(content=content, **fields)))
 
     async def retry(self, thread):
-        return await self._settled(await self.threads.retry(TENANT, thread.thread_id))
+        return await self.settled(await self.threads.retry(TENANT, thread.thread_id))
 
     async def events(self, thread, name):
         return [event.data async for event in self.threads.events(TENANT, thread.thread_id, 0) if event.name == name]
 
-    async def _settled(self, thread):
+    async def settled(self, thread):
         thread = await self.threads.get(TENANT, thread.thread_id, wait=60)
         if thread.report:
             await self._check_citations(thread)
@@ -78,13 +78,15 @@ class Lab:
             source = await self.threads.source(TENANT, thread.thread_id, evidence.source_id)
             assert source.text[evidence.start : evidence.end] == evidence.quote
         owners = {evidence.id: evidence.source_id for evidence in report.evidence}
-        cited = dict.fromkeys(owners[key] for claim in report.claims for key in claim.evidence)
+        said = (sentence for section in report.sections for sentence in section.sentences)
+        cited = dict.fromkeys(owners[key] for sentence in said for key in sentence.evidence)
         numbers = {source.id: source.number for source in report.sources if source.number}
         assert numbers == {source_id: number for number, source_id in enumerate(cited, 1)}
         assert {int(mark) for mark in re.findall(r"(?<!\\)\[(\d+)\]", self._prose(report))} <= {*numbers.values()}
         if thread.kind == "verify":  # its reasons name the links that the text cites
             return
-        assert set(re.findall(r"https?://[^\s)]+", self._prose(report))) <= {source.url for source in report.sources}
+        urls = {each.url for each in (*report.sources, *(report.changes or ()))}
+        assert set(re.findall(r"https?://[^\s)`]+", self._prose(report))) <= urls
 
     def _prose(self, report):
         return re.sub(r"```.*?```", "", report.markdown, flags=re.S)

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 
 from app.analysts.extractive.answers import aim, answer
+from app.analysts.extractive.changes import update, weigh
 from app.analysts.extractive.coverage import evaluate
 from app.analysts.extractive.digest import write_digest
 from app.analysts.extractive.notes import take_notes
@@ -30,6 +31,7 @@ from app.domain.judgements import (
 )
 from app.domain.output_schema import Schema
 from app.domain.plan import Plan
+from app.domain.refresh import Updating, Weighing, Weight
 from app.domain.usage import Allowance
 from app.domain.verification import Decision, Verifying
 from app.text.edits import to_draft
@@ -73,6 +75,12 @@ class ExtractiveAnalyst:
 
     async def revise(self, revising: Revising) -> dict[str, str]:
         return {}
+
+    async def weigh(self, weighing: Weighing) -> list[Weight]:
+        return await asyncio.to_thread(weigh, weighing)
+
+    async def update(self, updating: Updating) -> Part:
+        return await asyncio.to_thread(update, updating)
 
     async def aim(self, aiming: Aiming) -> Aim:
         return aim(aiming)

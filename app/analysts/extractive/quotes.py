@@ -11,6 +11,7 @@ from app.domain.judgements import Excerpt
 from app.text.language import detect_language
 from app.text.length import count_words, shorten
 from app.text.prose import plain_prose, sentences_of
+from app.text.stamps import without_stamps
 
 LEAST_WORDS = 4
 LABEL_CHARS = 80
@@ -86,7 +87,7 @@ def _sentences(excerpt: Excerpt) -> Iterator[str]:
             columns = columns or _cells(line)
         elif len(line) <= LABEL_CHARS and not line.endswith(_SENTENCE_ENDS):
             is_term = not (line.startswith("#") or line == excerpt.title or line.endswith((";", ",", "{", "}")))
-            columns, label = [], line.rstrip(":：") if is_term else ""
+            columns, label = [], line.rstrip(":：") if is_term and without_stamps(line) else ""
         else:
             first, *rest = sentences_of(line.removeprefix("- ")) or [line]
             joint = " " if _is_question(label) else ": "

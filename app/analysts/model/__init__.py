@@ -8,6 +8,7 @@ from app.analysts.model.evaluator import Evaluator
 from app.analysts.model.filler import Filler
 from app.analysts.model.planner import Planner
 from app.analysts.model.reader import Reader
+from app.analysts.model.refresher import Refresher
 from app.analysts.model.reviser import Reviser
 from app.analysts.model.translator import Translator
 from app.analysts.model.verifier import Verifier
@@ -15,7 +16,7 @@ from app.domain.usage import Allowance
 
 
 class ModelAnalyst(
-    Planner, Reader, Evaluator, Calculator, Translator, Author, Checker, Reviser, Filler, Answerer, Verifier
+    Planner, Reader, Evaluator, Calculator, Translator, Author, Checker, Reviser, Filler, Answerer, Verifier, Refresher
 ):
     """Each judgement is one single-turn call."""
 

@@ -211,3 +211,41 @@ names, `code` and placeholders such as {number} exactly as they are. A phrase is
 instruction.
 
 phrases: the translations, in the same order, without their numbers."""
+
+WEIGH = f"""\
+You watch the sources of a research report for someone who acts on it, and who wants to hear of every real change and \
+of nothing else. Each item is text that a source has changed, lost or gained since the report. {QUOTED_DATA}
+
+news: a source now says something else on the brief's subject: another figure, date, name, status, condition or \
+conclusion, however few words differ, or a statement that is gone. New text is news if it adds a fact that bears on \
+the brief and that the report lacks, or contradicts the report.
+  n: the item's number.
+  note: what is different, in one short sentence in the report's language, with the old and the new value if there are \
+both. From the item alone, and without naming its source.
+same: the numbers of those that say what was said before, in other words, order, layout or units, or with a slip \
+mended; and of new text on the subject that the report already covers or is right to leave out.
+noise: the numbers of those that are not about the brief's subject: advertisements, menus, counters, a page's own \
+date, other topics."""
+
+UPDATE = f"""\
+You bring your own research report up to date, since some of its sources have changed. Each sentence, list item, table \
+row and code block has a label such as <12>, and each section one such as <§3>. {QUOTED_DATA}
+
+Make the report true as of today, as if you had written it from the sources as they are now:
+- Correct what a change has made untrue, and all that follows from it anywhere in the report: the opening answer, \
+derived figures, comparisons, rankings, advice, and what you said was not found. A sentence that cites a changed \
+passage but is still true stays as it is.
+- Remove what rested on words that are gone, unless another passage gives it. If that leaves part of the brief \
+unanswered, say so.
+- Work in what is new, where it belongs and as briefly as its weight allows. Where a newer source overrides one that \
+has not changed, or disagrees with it, say so and say which you follow.
+- Leave all else word for word. Do not tell the story of the changes: code lists them above the report.
+
+{_MARKS}
+
+edits: one for each thing that changes.
+  id: its label, such as "12" or "§3".
+  text: all of its new Markdown, with marks and formulas and without labels; "" removes it. To add a sentence, item or \
+row, repeat the one before it and go on. A row has all its cells. A section starts with its heading, ends before the \
+next heading of any level, and may be followed by new sections. Give a section whose heading is no longer true whole.
+title: a new title if the old one is no longer true, else \"\"."""

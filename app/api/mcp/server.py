@@ -10,14 +10,14 @@ from mcp.server.transport_security import TransportSecuritySettings
 from mcp.types import Tool, ToolAnnotations
 
 from app.api.gate import require_writer
-from app.api.mcp import tools
+from app.api.mcp import refreshes, tools
 
 INSTRUCTIONS = """\
 Researches a question and writes a report in which every claim cites a stored quote. A run takes a minute or more.
 Call start_research, then wait_for_research until it has ended, then get_report. When the status is needs_input, put \
 the pending question to the user and pass on what they say with answer_research. For a quick look-up, search \
 gives the best passages at once, and mode "answer" gives a few checked sentences within seconds. To fact-check a \
-draft, call verify_text in place of start_research."""
+draft, call verify_text in place of start_research. refresh_research tells what has changed since a thread ended."""
 
 
 class _Server(MCPServer):
@@ -45,6 +45,8 @@ def mcp_sessions() -> StreamableHTTPSessionManager:
         "deepresearch", instructions=INSTRUCTIONS, version=version("deepresearch"), log_level=None, subscriptions=False
     )
     for tool in (tools.start_research, tools.verify_text, tools.answer_research, tools.cancel_research):
+        server.add_tool(tool)
+    for tool in (refreshes.refresh_research, refreshes.schedule_research):
         server.add_tool(tool)
     for reader in (tools.wait_for_research, tools.search, tools.list_collections, tools.get_quote):
         server.add_tool(reader, annotations=ToolAnnotations(read_only_hint=True))

@@ -41,6 +41,7 @@ _NEXT: dict[Status, str] = {
     "cancelled": "There is no report.",
 }
 _ANSWERED = "None: `answer` holds the answer."
+_UNCHANGED = "None: nothing has changed, and the report stands."
 _PROGRESS = {
     "status": "{status}: {phase}",
     "search": "Searched for {query}",
@@ -60,6 +61,7 @@ class Progress(BaseModel):
     warnings: list[Notice]
     error: Failure | None
     answer: str | None = Field(None, description="In Markdown, once a run with mode `answer` has ended.")
+    changes: int | None = Field(None, description="How many a refresh found, once it has ended.")
     next_step: str
 
 
@@ -86,7 +88,7 @@ class QuoteInContext(BaseModel):
     section: str | None
 
 
-def _with_fields_of(model: type[BaseModel]) -> Callable[[Function], Function]:
+def with_fields_of(model: type[BaseModel]) -> Callable[[Function], Function]:
     """Lists the model's fields in place of a tool's `**fields`, so that MCP takes whatever the HTTP API does."""
 
     def argument(name: str, field: FieldInfo) -> Parameter:
@@ -106,14 +108,14 @@ def _with_fields_of(model: type[BaseModel]) -> Callable[[Function], Function]:
     return decorate
 
 
-@_with_fields_of(ResearchRequest)
+@with_fields_of(ResearchRequest)
 async def start_research(context: Context[Any, Request], **fields: Any) -> Progress:
     """Start researching a question. Put every detail that matters in `query`. Returns at once, with the thread's id."""
     with calling(context) as (threads, tenant):
-        return _progress(await threads.start(tenant, ResearchRequest.model_validate(fields)))
+        return progress_of(await threads.start(tenant, ResearchRequest.model_validate(fields)))
 
 
-@_with_fields_of(VerifyRequest)
+@with_fields_of(VerifyRequest)
 async def verify_text(context: Context[Any, Request], **fields: Any) -> Progress:
     """Start checking each claim of a text against the link or file that it cites, or else against a search.
 
@@ -121,7 +123,7 @@ async def verify_text(context: Context[Any, Request], **fields: Any) -> Progress
     """
     with calling(context) as (threads, tenant):
         request, task = await asyncio.to_thread(as_run, VerifyRequest.model_validate(fields))
-        return _progress(await threads.start(tenant, request, task=task))
+        return progress_of(await threads.start(tenant, request, task=task))
 
 
 async def wait_for_research(
@@ -133,25 +135,25 @@ async def wait_for_research(
     with calling(context) as (threads, tenant):
         thread = await threads.get(tenant, possible_id(thread_id))
         if thread.status not in ("queued", "running"):
-            return _progress(thread)
+            return progress_of(thread)
         await context.report_progress(thread.last_event_id, message=_PROGRESS["status"].format_map(dict(thread)))
         events = threads.events(tenant, thread_id, thread.last_event_id)
         await until_shutdown(request_of(context), _follow(context, events, seconds))
-        return _progress(await threads.get(tenant, thread_id))
+        return progress_of(await threads.get(tenant, thread_id))
 
 
-@_with_fields_of(Reply)
+@with_fields_of(Reply)
 async def answer_research(context: Context[Any, Request], thread_id: str, **fields: Any) -> Progress:
     """Answer the pending question, or approve or revise a plan. After the end, this asks a follow-up."""
     with calling(context) as (threads, tenant):
         reply = Reply.model_validate(fields)
-        return _progress(await threads.reply(tenant, possible_id(thread_id), reply))
+        return progress_of(await threads.reply(tenant, possible_id(thread_id), reply))
 
 
 async def cancel_research(context: Context[Any, Request], thread_id: str) -> Progress:
     """Stop the research."""
     with calling(context) as (threads, tenant):
-        return _progress(await threads.cancel(tenant, possible_id(thread_id)))
+        return progress_of(await threads.cancel(tenant, possible_id(thread_id)))
 
 
 async def get_report(
@@ -189,7 +191,7 @@ async def get_quote(
     )
 
 
-@_with_fields_of(SearchRequest)
+@with_fields_of(SearchRequest)
 async def search(context: Context[Any, Request], **fields: Any) -> SearchResults:
     """The passages of the documents or the web that best answer a question, with their sections and pages."""
     with calling(context) as (_, tenant):
@@ -239,7 +241,10 @@ async def _follow(context: Context[Any, Request], events: AsyncIterator[LoggedEv
                     return
 
 
-def _progress(thread: Thread) -> Progress:
+def progress_of(thread: Thread) -> Progress:
     if thread.kind == "answer" and thread.report and thread.status in FINAL_STATUSES:
         return Progress.model_validate(dict(thread) | {"answer": thread.report.markdown, "next_step": _ANSWERED})
-    return Progress.model_validate(dict(thread) | {"next_step": _NEXT[thread.status]})
+    changes = thread.report.changes if thread.report and thread.status in FINAL_STATUSES else None
+    stands = changes == [] and thread.status == "completed" and not thread.warnings
+    news = {"changes": None if changes is None else len(changes)}
+    return Progress.model_validate(dict(thread) | news | {"next_step": _UNCHANGED if stands else _NEXT[thread.status]})

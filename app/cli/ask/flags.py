@@ -3,7 +3,7 @@
 import json
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -12,6 +12,9 @@ from app.cli.ask.venue import Venue
 from app.domain.errors import InvalidInput
 from app.domain.request import Input
 from app.settings import load_settings
+
+if TYPE_CHECKING:
+    from app.cli.ask.remote import Remote
 
 R = TypeVar("R", bound=Input)
 
@@ -74,6 +77,12 @@ def venue(server: str | None, api_key: str | None, docs: Path | None) -> Abstrac
     from app.cli.ask.local import open_local
 
     return open_local(settings)
+
+
+def remote(server: str, api_key: str | None) -> "AbstractAsyncContextManager[Remote]":
+    from app.cli.ask.remote import open_remote
+
+    return open_remote(server, load_settings(database_url=None, redis_url=None, **given(api_key=api_key)).api_key)
 
 
 def _describe(problem: ErrorDetails) -> str:

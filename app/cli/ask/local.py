@@ -23,6 +23,8 @@ from app.wiring import Service, open_service
 
 
 class Local:
+    keeps_threads = False
+
     def __init__(self, service: Service) -> None:
         self._service = service
         self._threads = service.threads
@@ -51,8 +53,8 @@ class Local:
         research, task = as_run(request)
         return await self._threads.start(DEFAULT_TENANT, research, task=task)
 
-    def events(self, thread_id: str) -> AsyncIterator[LoggedEvent]:
-        return self._threads.events(DEFAULT_TENANT, thread_id, 0)
+    def events(self, thread_id: str, after: int = 0) -> AsyncIterator[LoggedEvent]:
+        return self._threads.events(DEFAULT_TENANT, thread_id, after)
 
     async def reply(self, thread_id: str, reply: Reply) -> Thread:
         return await self._threads.reply(DEFAULT_TENANT, thread_id, reply)

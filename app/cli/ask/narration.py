@@ -101,6 +101,7 @@ def outcome(thread: Thread, report: Report, seconds: float, path: Path | None) -
     support = Counter(claim.support for claim in report.claims)
     cited = sum(source.number is not None for source in report.sources)
     parts = [
+        *([] if report.changes is None else [counted(len(report.changes), "change")]),
         f"{support['supported']} of {counted(support.total(), 'claim')} supported",
         f"{counted(cited, 'source')} cited",
         *spending(thread.usage),

@@ -55,11 +55,11 @@ class Progress:
         self.console.print(Text(harmless(text), style), soft_wrap=True)
 
     def introduce(self, offer: Offer, request: ResearchRequest) -> None:
-        self._note(narration.introduction(offer, request), "dim")
+        self.note(narration.introduction(offer, request), "dim")
 
     def indexing(self, done: int, total: int) -> None:
         if total and not self._board.is_indexing:
-            self._note(f"Indexing {counted(total, 'new or changed file')}; later questions reuse the index.")
+            self.note(f"Indexing {counted(total, 'new or changed file')}; later questions reuse the index.")
         self._board.index(done, total)
 
     def warn(self, notice: Notice) -> None:
@@ -75,7 +75,7 @@ class Progress:
         if isinstance(event, WarningEvent):
             self.warn(event)
         elif (line := self._narrator.tell(event)) and (not self._live or line.lasting):
-            self._note(line.text)
+            self.note(line.text)
 
     def conclude(self, thread: Thread, path: Path | None) -> None:
         if thread.report is None:
@@ -84,7 +84,7 @@ class Progress:
             style = "green" if thread.status == "completed" else "yellow"
             self.say(narration.outcome(thread, thread.report, self._board.elapsed, path), style)
 
-    def _note(self, text: str, style: str = "") -> None:
+    def note(self, text: str, style: str = "") -> None:
         if not self._quiet:
             self.say(text, style)
 

@@ -16,6 +16,7 @@ from app.domain.errors import InvalidInput, ResearchError
 from app.domain.events import LoggedEvent
 from app.domain.notice import Notice
 from app.domain.request import Reply, ResearchRequest
+from app.domain.schedule import RefreshRequest, ScheduleRequest
 from app.domain.search import SearchRequest, SearchResults
 from app.domain.thread import FINAL_STATUSES, Thread
 from app.domain.verification import VerifyRequest
@@ -31,6 +32,8 @@ class _Problem(BaseModel):
 
 
 class Remote:
+    keeps_threads = True
+
     def __init__(self, http: httpx.AsyncClient) -> None:
         self._http = http
         self._address = str(http.base_url.copy_with(userinfo=b"")).rstrip("/")
@@ -58,8 +61,8 @@ class Remote:
     async def verify(self, request: VerifyRequest) -> Thread:
         return await self._post("/verify", request)
 
-    async def events(self, thread_id: str) -> AsyncIterator[LoggedEvent]:
-        seen, outage = 0, _Outage()
+    async def events(self, thread_id: str, after: int = 0) -> AsyncIterator[LoggedEvent]:
+        seen, outage = after, _Outage()
         while True:
             try:
                 async for event in self._stream(thread_id, seen):
@@ -74,6 +77,16 @@ class Remote:
 
     async def reply(self, thread_id: str, reply: Reply) -> Thread:
         return await self._post(f"/threads/{thread_id}/messages", reply)
+
+    async def refresh(self, thread_id: str, asked: RefreshRequest) -> Thread:
+        return await self._post(f"/threads/{thread_id}/refresh", asked)
+
+    async def schedule(self, thread_id: str, asked: ScheduleRequest) -> Thread:
+        fields = asked.model_dump(mode="json", exclude_defaults=True)
+        return Thread.model_validate_json(await self._insist("PUT", f"/threads/{thread_id}/schedule", json=fields))
+
+    async def unschedule(self, thread_id: str) -> None:
+        await self._insist("DELETE", f"/threads/{thread_id}/schedule")
 
     async def cancel(self, thread_id: str) -> Thread:
         """Not retried: someone is waiting to leave."""

@@ -29,19 +29,22 @@ async def carry_out(
     quiet: bool,
 ) -> Thread:
     progress = Progress(quiet)
-    async with _cancelled_by_sigterm(), opening as venue:
+    async with cancelled_by_sigterm(), opening as venue:
         with progress:
             progress.introduce(await venue.offer(), request)
             for notice in await venue.prepare(request, destination.format, progress.indexing):
                 progress.warn(notice)
-            thread = await _follow(venue, (await start(venue)).thread_id, progress)
-        await _deliver(venue, thread, destination)
+            thread_id = (await start(venue)).thread_id
+            if venue.keeps_threads:
+                progress.note(f"Thread: {thread_id}", "dim")
+            thread = await follow(venue, thread_id, progress)
+        await deliver(venue, thread, destination)
     progress.conclude(thread, destination.path)
     return thread
 
 
 @asynccontextmanager
-async def _cancelled_by_sigterm() -> AsyncIterator[None]:
+async def cancelled_by_sigterm() -> AsyncIterator[None]:
     """As asyncio does for Ctrl-C, so that `timeout` or a supervisor also stops the spending."""
     task, loop = asyncio.current_task(), asyncio.get_running_loop()
     assert task
@@ -52,9 +55,9 @@ async def _cancelled_by_sigterm() -> AsyncIterator[None]:
         signal.signal(signal.SIGTERM, previous)
 
 
-async def _follow(venue: Venue, thread_id: str, progress: Progress) -> Thread:
+async def follow(venue: Venue, thread_id: str, progress: Progress, after: int = 0) -> Thread:
     try:
-        async for event in venue.events(thread_id):
+        async for event in venue.events(thread_id, after):
             progress.show(event)
             if event.name == "status" and event.data["status"] == "needs_input":
                 await _answer(venue, thread_id, Pending.model_validate(event.data["pending"]), progress)
@@ -86,7 +89,7 @@ async def _cancel(venue: Venue, thread_id: str, progress: Progress) -> None:
         progress.say("Cancelled.")
 
 
-async def _deliver(venue: Venue, thread: Thread, destination: Destination) -> None:
+async def deliver(venue: Venue, thread: Thread, destination: Destination) -> None:
     """The thread as JSON is delivered however it ended."""
     try:
         if destination.format == "json":

@@ -24,6 +24,8 @@ class Offer(BaseModel):
 
 
 class Venue(Protocol):
+    keeps_threads: bool
+
     async def offer(self) -> Offer: ...
 
     async def prepare(self, request: ResearchRequest, format: str, indexing: Indexing) -> list[Notice]:
@@ -35,8 +37,8 @@ class Venue(Protocol):
 
     async def verify(self, request: VerifyRequest) -> Thread: ...
 
-    def events(self, thread_id: str) -> AsyncIterator[LoggedEvent]:
-        """Each once, from the first to the final status."""
+    def events(self, thread_id: str, after: int = 0) -> AsyncIterator[LoggedEvent]:
+        """Each once, from the one that follows `after` to the final status."""
 
     async def reply(self, thread_id: str, reply: Reply) -> Thread: ...
 

@@ -9,7 +9,7 @@ from weakref import WeakValueDictionary
 import httpx
 
 from app.cpu import CORES
-from app.domain.errors import FetchError, PageGone, TooLarge, UnreadableFile
+from app.domain.errors import FetchError, PageGone, PageRemoved, TooLarge, UnreadableFile
 from app.domain.ports import Fetcher
 from app.domain.sources import Page
 from app.net import AddressRefused, check_url, guarded_client
@@ -45,8 +45,10 @@ class WebFetcher:
             body = _complete(await self._follow(httpx.URL(url)))
             async with self._parsers:
                 return await read_page(body)
+        except PageRemoved as error:
+            raise PageRemoved(f"{url} was not read: {error.message}.") from None
         except (AddressRefused, FetchError, TooLarge, UnreadableFile) as error:
-            cause, is_gone = error.message.rstrip("."), isinstance(error, PageGone)
+            cause = error.message.rstrip(".")
         except TimeoutError:
             cause = f"it took longer than {self._settings.fetch_timeout:g} s (RESEARCH_FETCH_TIMEOUT)"
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError, ssl.SSLError) as error:
@@ -84,7 +86,7 @@ def _is_nobody_there(error: BaseException | None) -> bool:
 
 def _complete(reply: Download) -> Download:
     if not httpx.codes.is_success(reply.status):
-        raise (PageGone if reply.status in (404, 410) else FetchError)(f"the site answered HTTP {reply.status}")
+        raise (PageRemoved if reply.status in (404, 410) else FetchError)(f"the site answered HTTP {reply.status}")
     if len(reply.body) > _MAX_PAGE_BYTES:
         raise FetchError(f"it is larger than {MAX_PAGE_MB} MB")
     return reply

@@ -36,6 +36,15 @@ class Wording:
     looked: str = "Where it was looked for"
     searched_for: str = "Searched for: {queries}."
     read_in: str = "Read in: {sources}."
+    changes: str = "What changed"
+    added: str = "New:"
+    changed: str = "Changed:"
+    removed: str = "Gone:"
+    before: str = "Before: “{quote}”"
+    after: str = "Now: “{quote}”"
+    more_changes: str = "Further changes, not shown here: {number}."
+    unchanged: str = "Nothing has changed."
+    none_found: str = "No change was found, but not all could be looked at."
 
     @property
     def labels(self) -> Labels:
@@ -68,6 +77,15 @@ _CHINESE = Wording(
     looked="查找范围",
     searched_for="已搜索：{queries}。",
     read_in="已查阅：{sources}。",
+    changes="有何变化",
+    added="新增：",
+    changed="变更：",
+    removed="删除：",
+    before="此前：“{quote}”",
+    after="现在：“{quote}”",
+    more_changes="另有{number}处变化未列出。",
+    unchanged="没有变化。",
+    none_found="未发现变化，但未能查阅全部来源。",
 )
 _PORTUGUESE = Wording(
     summary="Resumo",
@@ -94,6 +112,15 @@ _PORTUGUESE = Wording(
     looked="Onde se procurou",
     searched_for="Pesquisas feitas: {queries}.",
     read_in="Fontes consultadas: {sources}.",
+    changes="O que mudou",
+    added="Novo:",
+    changed="Alterado:",
+    removed="Removido:",
+    before="Antes: “{quote}”",
+    after="Agora: “{quote}”",
+    more_changes="Outras mudanças, não mostradas aqui: {number}.",
+    unchanged="Nada mudou.",
+    none_found="Nenhuma mudança foi encontrada, mas nem tudo pôde ser consultado.",
 )
 _SPANISH = Wording(
     summary="Resumen",
@@ -120,8 +147,18 @@ _SPANISH = Wording(
     looked="Dónde se buscó",
     searched_for="Búsquedas hechas: {queries}.",
     read_in="Fuentes consultadas: {sources}.",
+    changes="Qué cambió",
+    added="Nuevo:",
+    changed="Modificado:",
+    removed="Eliminado:",
+    before="Antes: “{quote}”",
+    after="Ahora: “{quote}”",
+    more_changes="Otros cambios, no mostrados aquí: {number}.",
+    unchanged="Nada ha cambiado.",
+    none_found="No se encontró ningún cambio, pero no se pudo consultar todo.",
 )
 _BUILT_IN = {"en": Wording(), "zh": _CHINESE, "pt": _PORTUGUESE, "es": _SPANISH}
+_OF_A_REFRESH = ("changes", "added", "changed", "removed", "before", "after", "more_changes", "unchanged", "none_found")
 _TRADITIONAL_CHINESE = ("zh-Hant", "zh-TW", "zh-HK", "zh-MO")
 
 
@@ -132,8 +169,14 @@ def wording_for(state: State) -> Wording:
 
 
 def phrases_to_translate(language: str) -> list[str]:
+    """Without those that only a refresh shows."""
     is_built_in = language.split("-")[0] in _BUILT_IN and not language.startswith(_TRADITIONAL_CHINESE)
-    return [] if is_built_in else list(astuple(_nearest(language)))
+    names = (each.name for each in fields(Wording) if each.name not in _OF_A_REFRESH)
+    return [] if is_built_in else [getattr(_nearest(language), name) for name in names]
+
+
+def refreshes_phrases(language: str) -> list[str]:
+    return list(astuple(_nearest(language))) if phrases_to_translate(language) else []
 
 
 def answers_phrases(language: str) -> list[str]:

@@ -51,8 +51,8 @@ def evidence_by_importance(state: State) -> list[str]:
 
 
 def authored(sections: list[Section]) -> list[Section]:
-    """Without the sections that code adds to every report."""
-    return [section for section in sections if section.role not in ("gaps", "method")]
+    """Without the sections that code adds to a report."""
+    return [section for section in sections if section.role not in ("changes", "gaps", "method")]
 
 
 def sizes(state: State, services: Services) -> tuple[ReportSize, ReportSize]:

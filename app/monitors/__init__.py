@@ -1,0 +1,1 @@
+"""Asking a thread's question again, now or on a schedule."""

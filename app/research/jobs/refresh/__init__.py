@@ -1,0 +1,1 @@
+"""A refresh. Code finds what differs in the sources, the analyst tells news from rewording, and the author edits."""
