@@ -94,13 +94,13 @@ def _queries(folder: Path) -> Iterator[str]:
 
 async def _cost(work: Awaitable[object]) -> Cost:
     # Finding the server's processes costs as much as a search, so it stays outside this process's clocks.
-    server, own, wall = _server_cpu_seconds(), time.process_time(), time.perf_counter()
+    server, own, wall = server_cpu_seconds(), time.process_time(), time.perf_counter()
     await work
     wall, own = time.perf_counter() - wall, time.process_time() - own
-    return Cost(wall, own + _server_cpu_seconds() - server)
+    return Cost(wall, own + server_cpu_seconds() - server)
 
 
-def _server_cpu_seconds() -> float:
+def server_cpu_seconds() -> float:
     seconds = 0.0
     for server in psutil.Process().children(recursive=True):
         with suppress(psutil.NoSuchProcess):

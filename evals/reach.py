@@ -19,6 +19,7 @@ from app.text.cards import name_of
 from evals.datasets import InputFile, OutputFile, fail, read_rows, share, write_rows
 from evals.harness import Deployment, Postgres, Redis
 from evals.harness.client import Client
+from evals.index import server_cpu_seconds
 
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+")
 
@@ -40,6 +41,7 @@ class FirstLook:
     right_chars: int
     chars: int
     seconds: float
+    cpu_seconds: float
 
 
 def main(
@@ -72,17 +74,18 @@ def main(
     print(f"From the right document: {100 * sum(look.right_chars for look in looks) / max(shown, 1):.1f}%")
     print(f"Characters shown, mean: {shown / len(looks):,.0f}")
     print(f"Milliseconds, median: {1000 * statistics.median(look.seconds for look in looks):.0f}")
+    print(f"Of the servers' CPU, median: {1000 * statistics.median(look.cpu_seconds for look in looks):.0f}")
 
 
 def _look(client: Client, question: ReachQuestion) -> FirstLook:
-    started = time.perf_counter()
+    cpu, started = server_cpu_seconds(), time.perf_counter()
     asked = {"query": question.question, "queries": question.queries, "providers": ["docs"]}
     response = client.post("/search", json=asked).raise_for_status()
-    seconds = time.perf_counter() - started
+    cost = (time.perf_counter() - started, server_cpu_seconds() - cpu)
     passages = SearchResults.model_validate_json(response.content).passages
     right = [each.text for each in passages if name_of(each.url) == question.document]
     chars = sum(len(each.text) for each in passages)
-    return FirstLook(_is_held(question, _tokens("\n".join(right))), sum(map(len, right)), chars, seconds)
+    return FirstLook(_is_held(question, _tokens("\n".join(right))), sum(map(len, right)), chars, *cost)
 
 
 def _is_held(question: ReachQuestion, shown: list[str]) -> bool:
