@@ -133,6 +133,7 @@ class Reading:
     tried: list[str]  # its queries so far
     rounds_left: int  # of searches, after this step
     chars_left: int  # that it may read after this step; 0 when this is its last
+    steps_left: int  # in which it may read them, if each step is a full one
     sources_left: int  # further sources that it may keep as evidence
 
 

@@ -71,6 +71,11 @@ def reading_chars(effort: Effort, tokens: int | None) -> int:
     return min(effort.reading_chars, int((tokens - READ_OVERHEAD_TOKENS) * CHARS_PER_TOKEN))
 
 
+def steps_for(chars: int, effort: Effort) -> int:
+    """How many full steps it takes to use up this much reading."""
+    return max((chars - LEAST_READING_CHARS) // (effort.reading_chars + STEP_CHARS) + 1, 0)
+
+
 def reading_tokens(chars: int) -> int:
     return READ_OVERHEAD_TOKENS + int(chars / CHARS_PER_TOKEN)
 

@@ -44,7 +44,8 @@ they suffice, as for a shorter or translated report, plan nothing. If the user h
 return the whole plan, revised as they ask and otherwise unchanged.
 
 For each sub-question:
-question: one sentence, in the report's language.
+question: one sentence, in the report's language. Besides what was asked, it names what an expert would check before \
+relying on the plain answer, such as causes, one-offs, commitments, exceptions or later changes.
 queries: two or three searches of a few keywords each, without operators, each for one thing and in the words that \
 its source would use. Aim at primary sources: the paper, the filing, the manual, the statute, the statistics office. \
 Write them in the language of the likeliest sources, and one in the user's if that differs. Add a year only where it \
@@ -82,7 +83,7 @@ report's language, except for search queries. Be brief.
 coverage: one entry for each sub-question (q is its number).
   score: from 0 to 1, how fully its facts answer it. 0.7 or more means that a careful writer could answer it.
   gaps: what is missing that would change the answer, a few words each. Each gets one more look, so usually none.
-  filled_cells: if it has cells, the numbers of those that a fact fills.
+  filled_cells: if it has cells, the numbers of those that a fact fills or that its researcher reports as found.
   queries: if it has gaps, is under 0.7 or lacks a required source type, up to two new keyword queries, unless its \
 researcher has shown that the sources lack it. If it is dry, change strategy: other terms, another language, another \
 kind of source, a broader question.

@@ -137,8 +137,9 @@ def leads(reading: Reading, tags: dict[str, str]) -> Iterator[str]:
 def what_is_left(reading: Reading) -> str:
     if not reading.chars_left:
         return "This is your last step: make no moves."
-    chars = round(reading.chars_left, -3)
-    return f"You may read about {chars:,} more characters. Rounds of searches left: {reading.rounds_left}."
+    chars = f"about {round(reading.chars_left, -3):,} more characters (a printed page has 4,000)"
+    steps = "one step, so ask now for all that you need" if reading.steps_left == 1 else f"{reading.steps_left} steps"
+    return f"You may read {chars} in {steps}." + " No more searches." * (not reading.rounds_left)
 
 
 def moves_of(reply: ReadReply | LookingReply, reading: Reading, shown: list[Excerpt]) -> Moves:

@@ -9,7 +9,7 @@ from app.domain.judgements import Excerpt, Moves, Notes, Reading
 from app.domain.notice import Failure
 from app.domain.ports import Services
 from app.domain.report import Fact
-from app.research.effort import LEAST_READING_CHARS, STEP_CHARS, effort_for, reading_chars, reading_tokens
+from app.research.effort import LEAST_READING_CHARS, STEP_CHARS, effort_for, reading_chars, reading_tokens, steps_for
 from app.research.excerpts import excerpts_of, sources_of
 from app.research.facts import count_new, flagged
 from app.research.judging import judge, warn
@@ -73,6 +73,7 @@ async def begin_reading(inquiry: Inquiry, services: Services) -> Reading:
         tried=inquiry.tried,
         rounds_left=max(effort_for(request).rounds - inquiry.rounds, 0) if chars_left else 0,
         chars_left=chars_left,
+        steps_left=steps_for(chars_left, effort_for(request)),
         sources_left=max(inquiry.share.sources - len(inquiry.sources), 0),
     )
 
