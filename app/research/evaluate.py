@@ -12,13 +12,14 @@ from app.research.effort import LEAST_READING_CHARS, LEAST_STEP_CHARS, effort_fo
 from app.research.excerpts import sources_of
 from app.research.judging import analysts_allowance, budget_reason, judge
 from app.research.plan import adopt_plan
-from app.research.researcher.read import MOST_LOOKUPS, untried
+from app.research.researcher.read import untried
 from app.research.state import DRY_ROUNDS, Inquiry, State
 from app.text.cards import name_of
 from app.text.urls import is_document, site_of
 
 # With less time than this for research, another wave would be cut off before it had read anything.
 WAVE_SECONDS = 8
+MOST_GAPS = 4  # that one sub-question is sent back for
 
 
 async def evaluate(state: State, services: Services) -> None:
@@ -148,7 +149,7 @@ def _next_moves(inquiry: Inquiry, gaps: list[str], queries: list[str], wanting: 
     """Named gaps get one look whatever the score: in the sources at hand, and by a search while rounds are left."""
     is_due_a_look = bool(gaps) and not inquiry.gaps and not inquiry.halt
     searches = untried(queries, inquiry.tried) if (wanting or is_due_a_look) and _rounds_left(inquiry, services) else []
-    words = (queries or gaps)[:MOST_LOOKUPS] if is_due_a_look and inquiry.facts and not searches else []
+    words = (queries or gaps)[:MOST_GAPS] if is_due_a_look and inquiry.facts and not searches else []
     return Moves(queries=searches, lookups=[Lookup(words=each) for each in words])
 
 

@@ -15,6 +15,7 @@ LEAST_SECTION_CHARS = 400  # a shorter one is a line of a contents page, or a he
 READ_ON_CHARS = 2_500
 MOST_READ_ON_CHARS = 6_000
 MOST_FOUND = 20
+HOLDS_ALL = 2
 
 
 def contents_of(page: Page, about: str, chars: int) -> str:
@@ -81,7 +82,7 @@ def passages_in(page: Page, place: Span) -> list[Span]:
 
 
 def passages_holding(page: Page, words: str, about: str) -> list[tuple[Span, float]]:
-    """Those with most of the words, best first, each with a score that is led by how many it has."""
+    """Those with most of the words, best first. One that has them all scores `HOLDS_ALL` or more, and no other does."""
     outline = outline_of(page)
     concordance = concordance_of(outline)
     wanted = set(map(spaced, terms(words, outline.language)))
@@ -92,7 +93,7 @@ def passages_holding(page: Page, words: str, about: str) -> list[tuple[Span, flo
     scores = Scores(concordance, words, about, page.title).all()
     best = max(scores, default=0) or 1
     found = [
-        (index, count / len(wanted) + scores[index] / best)
+        (index, (HOLDS_ALL if count == len(wanted) else count / len(wanted)) + scores[index] / best)
         for index, count in enumerate(held)
         if 2 * count > len(wanted)
     ]

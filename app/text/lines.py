@@ -10,6 +10,7 @@ TERM_LEVEL = 7  # below every heading
 
 _LINE = re.compile(r" {0,3}(`{3,9}+)[^`\n]*+\n(?:(?! {0,3}\1)[^\n]*+\n)*+ {0,3}\1`* *$|[^\n]+", re.MULTILINE)
 _HEADING = re.compile(r"#{1,6}(?= +\S)")
+_FLAT_CODE = re.compile(r"#+ .+ # |# (?=.{40}).*(?:[a-z]\([^s]| = |;$)")
 _ITEM = re.compile(r"(?:[-*•◦▪●·–]|\d{1,3}[.)]|\(\w{1,4}\)|[a-z]\))\s|[•◦▪●]|\d{1,3}、")
 _NUMBERED = re.compile(r"(?:[A-Z]|\d{1,3})(?:\.\d{1,3})+\.?(?=\s+[^\W\d])|第\S{1,5}[章节節条條]")
 _FIGURES = re.compile(r"(?:\d[)%]{0,2}|—)[ \t]+[$€£(−-]{0,2} ?\(?(?:\d[\d.,]*[ )%]{0,3}|—)$")
@@ -37,7 +38,7 @@ class TextLine(NamedTuple):
 
 
 def lines_of(text: str) -> list[TextLine]:
-    is_marked = text.count("\n#") > 1
+    is_marked = sum(bool(_heading_level(line)) for line in re.findall("\n(#.*)", text)) > 1
     lines = []
     for found in _LINE.finditer(text):
         if line := found[0].strip():
@@ -63,17 +64,17 @@ def _with_entries(text: str, lines: list[TextLine]) -> list[TextLine]:
     return lines
 
 
+def _heading_level(line: str) -> int:
+    """0 for no heading. A service may flatten a block of code that opens with a comment into one line."""
+    marks = _HEADING.match(line)
+    return marks.end() if marks and len(line) <= HEADING_CHARS and not _FLAT_CODE.match(line) else 0
+
+
 def _kind(line: str, indent: int, is_marked: bool) -> tuple[Kind, int]:
     if line[0] == "|":
         return Kind.ROW, 0
-    # A service may flatten a block of code that opens with a comment into one line.
-    if (
-        not indent
-        and (marks := _HEADING.match(line))
-        and len(line) <= HEADING_CHARS
-        and " # " not in line[marks.end() + 1 :]
-    ):
-        return Kind.HEADING, marks.end()
+    if not indent and (level := _heading_level(line)):
+        return Kind.HEADING, level
     if _ITEM.match(line):
         return Kind.ITEM, 0
     if indent >= 4 or line[0] == "#":

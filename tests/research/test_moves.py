@@ -52,6 +52,12 @@ async def test_finding_words_gives_their_passage_or_says_that_there_is_none(stee
     assert "“walrus” is in no passage." in second
 
 
+async def test_finding_only_most_of_the_words_is_not_passed_off_as_finding_them(steer):
+    _, second = await steer({"find": [{"source": "S1", "words": "sealskin Ann walrus"}]})
+    assert "> It was bound in sealskin by Ann Lee." in second
+    assert "“sealskin Ann walrus” is in no passage. The nearest are shown." in second
+
+
 async def test_a_section_that_is_not_there_gets_the_list_of_those_that_are(steer):
     _, second = await steer({"open": [{"source": "Ledger", "at": "Liquidity"}]})
     assert re.search(r"no section “Liquidity”\.\nS1: Sections: .*Debts", second)
@@ -67,7 +73,7 @@ async def test_a_reader_that_never_stops_moving_runs_out_of_reading(lab):
     lab.pages(ledger=LEDGER)
     lab.edit("Read", lambda *_: {"enough": False, "find": [{"source": "S1", "words": f"Entry {next(entries)}"}]})
     thread = await lab.research(ASKED, max_rounds=1)
-    assert (thread.status, 3 < len(lab.prompts("Read")) < 13) == ("completed", True)
+    assert (thread.status, 3 < len(lab.prompts("Read")) < 16) == ("completed", True)
 
 
 async def test_a_passage_that_is_kept_without_a_note_reaches_the_author(lab, steer):

@@ -65,6 +65,12 @@ def test_a_comment_in_code_is_no_heading():
     assert heading_at(text, "Then rest.") == "Setup"
 
 
+def test_a_block_of_code_that_a_service_made_one_line_of_is_no_heading():
+    code = '# runs it on the next turn loop.call_soon(print, "Hello")'
+    text = f"Loops\n1.1 Callbacks\n{PROSE}\n{code}\n{PROSE}\n{code}\n{PROSE}Then rest."
+    assert heading_at(text, "Then rest.") == "1.1 Callbacks"
+
+
 def test_a_piece_of_a_long_list_repeats_its_headings_and_lead_in():
     items = "".join(f"- Change {n} removes a setting that few people used.\n" for n in range(200))
     text = f"# Release 15\n{PROSE}\n## Migration\nObserve these incompatibilities:\n{items}"

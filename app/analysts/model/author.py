@@ -174,7 +174,8 @@ def _task(writing: Writing, portion: _Portion) -> str:
         )
     if writing.is_length_asked:
         return f"Write the report, {in_language}. Length: about {size}."
-    return f"Write the report, {in_language}. Length: what the request needs and no more, and at most {size}."
+    length = f"what the request needs and no more, and at most {size}, not counting code, marks and formulas"
+    return f"Write the report, {in_language}. Length: {length}."
 
 
 def _complaint(text: str, excerpts: list[Excerpt]) -> str | None:

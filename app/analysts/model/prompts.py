@@ -127,9 +127,9 @@ next, and say what would change it.
 - It weighs its sources. Heed each one's date and status: a draft, rejected, superseded or interested source is not \
 settled fact. Where sources disagree, say so and say which you follow.
 - Its shape fits the request: a table for a comparison or for figures, with short cells and the unit in the header; \
-numbered steps for a procedure, each with its command where there is one; complete, working code where code is asked \
-for; prose for reasoning. Use "## " headings that say something, and "### " only within a long section. For a chart \
-of one column of figures, where that shows more than the table, put {{chart: COLUMN}} on a line after it.
+numbered steps for a procedure, each with its command where there is one; complete, readable, working code where code \
+is asked for; prose for reasoning. Use "## " headings that say something, and "### " only within a long section. For a \
+chart of one column of figures, where that shows more than the table, put {{chart: COLUMN}} on a line after it.
 - It is economical. Each point is made once, in its place, in short and plain sentences. No introduction, no recap, no \
 filler, and nothing that does not bear on the request, however much the passages say of it. A simple fact takes a \
 few sentences.

@@ -138,7 +138,11 @@ def what_is_left(reading: Reading) -> str:
     if not reading.chars_left:
         return "This is your last step: make no moves."
     chars = f"about {round(reading.chars_left, -3):,} more characters (a printed page has 4,000)"
-    steps = "one step, so ask now for all that you need" if reading.steps_left == 1 else f"{reading.steps_left} steps"
+    steps = (
+        "as little as one step, so ask now for all you need"
+        if reading.steps_left == 1
+        else f"{reading.steps_left} steps"
+    )
     return f"You may read {chars} in {steps}." + " No more searches." * (not reading.rounds_left)
 
 

@@ -7,7 +7,15 @@ from itertools import islice
 from app.domain.judgements import Lookup, Opening, Remark
 from app.domain.sources import Source, Span
 from app.research.state import Inquiry, Passage
-from app.text.contents import contents_of, pages_from, passages_holding, passages_in, section_named, text_after
+from app.text.contents import (
+    HOLDS_ALL,
+    contents_of,
+    pages_from,
+    passages_holding,
+    passages_in,
+    section_named,
+    text_after,
+)
 
 CONTENTS_CHARS = 3_000
 GLIMPSE_CHARS = 1_000  # of the contents of a long source, given unasked
@@ -99,9 +107,10 @@ def _find(lookup: Lookup, sources: Mapping[str, Source], inquiry: Inquiry) -> _W
     kept = inquiry.kept
     fresh = sorted((each for each in found if not any(map(each[1].overlaps, kept))), key=lambda each: -each[0])
     passages = [passage for score, passage in fresh[:PASSAGES_FOUND] if score >= FOUND_SHARE * fresh[0][0]]
-    if not passages:
-        where = "only in what you have kept" if found else "in no passage"
-        inquiry.remarks.append(Remark(source_id=lookup.source_id, text=f"“{lookup.words}” is {where}."))
+    if not fresh or fresh[0][0] < HOLDS_ALL:
+        where = "only in what you have kept" if any(score >= HOLDS_ALL for score, _ in found) else "in no passage"
+        nearest = " The nearest are shown." if passages else ""
+        inquiry.remarks.append(Remark(source_id=lookup.source_id, text=f"“{lookup.words}” is {where}.{nearest}"))
     return _Wish(passages)
 
 

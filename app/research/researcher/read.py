@@ -22,8 +22,7 @@ from app.text.sentences import short_sentences
 from app.text.terms import terms
 
 MOST_FOLLOWED = 3
-MOST_OPENINGS = 5
-MOST_LOOKUPS = 4
+MOST_MOVES = 10  # of each kind that costs no search; the room in a step limits them first
 TELLING_CHARS = 40
 
 
@@ -190,8 +189,8 @@ def _set_moves(notes: Notes, reading: Reading, inquiry: Inquiry, services: Servi
     moves = Moves(
         queries=untried(wished.queries, inquiry.tried) if has_room and reading.rounds_left and not inquiry.dry else [],
         # To open a place again reads on in it, but only if there was more.
-        openings=[each for each in wished.openings if reading.passages or each not in last.openings][:MOST_OPENINGS],
-        lookups=[each for each in wished.lookups if each not in last.lookups][:MOST_LOOKUPS],
+        openings=[each for each in wished.openings if reading.passages or each not in last.openings][:MOST_MOVES],
+        lookups=[each for each in wished.lookups if each not in last.lookups][:MOST_MOVES],
         follow=wished.follow[:MOST_FOLLOWED] if has_room else [],
     )
     if moves and not _can_read(inquiry, services):
