@@ -200,6 +200,7 @@ class Writing:
     words: int  # still to be written
     is_length_asked: bool  # otherwise `words` is only a limit
     conflicts: list[Conflict] = field(default_factory=list)
+    holdings: Holdings = field(default_factory=Holdings)
     outline: list[str] = field(default_factory=list)  # as the user approved it
     earlier: list[Section] = field(default_factory=list)  # the report that this one follows up
     so_far: list[Section] = field(default_factory=list)  # the parts before this one

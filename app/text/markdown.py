@@ -28,6 +28,7 @@ _ADDRESS = re.compile(
     | (?<![\w.+-]) [\w.+-]+ @ (?=[\w-]+\.[\w-]) [\w.+@-]*[\w-] )""",
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
+_PLAIN_END = re.compile(r"(?<![.\\\s])(?<!\.\w)[.:。：]$")  # not that of U.S., or an ellipsis
 _RAISED = str.maketrans(LETTERS + ",", "ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏᵐⁿᵖʳˢᵗᵘᵛʷˣʸᶻ˒")
 _FIGURE = r"""[~≈<>≤≥±+−(-]*\ ?(?:[A-Z]{0,3}[$€£¥₹]\ ?|[A-Z]{3}\ |约)?[−(-]?\d(?:[,.’\ ]?\d)*\)?
     \ ?(?:[%‰×]|°?[^\W\d]{1,10}(?:/[^\W\d]{1,5})?)?\)?[*†‡]?"""
@@ -116,8 +117,15 @@ def _paragraph(statements: Sequence[Statement]) -> str:
             text, space = _inline(phrase), space_after(phrase)
             if parts and parts[-1][-1:] != " " and (parts[-1].endswith("*") or text.startswith(("(", "*", ":"))):
                 parts.append(" ")  # or a citation would become a link, or a mark's emphasis would not end
-            parts.append(f"{text}{space}{notes}{space}" if notes else text + space)
+            parts.append(_with_notes(text, notes, space) + space)
     return _as_paragraph("".join(parts).strip())
+
+
+def _with_notes(text: str, notes: str, space: str) -> str:
+    """After the full stop, pages in brackets would seem to open the next sentence."""
+    if notes.endswith(")") and _PLAIN_END.search(text):
+        return f"{text[:-1]}{space}{notes}{text[-1]}"
+    return f"{text}{space}{notes}" if notes else text
 
 
 def _table(block: Block, statements: Sequence[Statement]) -> str:

@@ -48,7 +48,7 @@ def test_a_table_is_followed_by_its_chart_and_a_calculation_by_its_code():
 def test_sentences_that_cite_the_same_places_share_a_citation_and_a_marked_one_gives_its_reason():
     assert to_markdown(runbook()).startswith(
         "# Wind power on the coast\n\n"
-        "Service the North plant first. Its turbines are the oldest. [1]ᵇ It makes 60% of the power. [2] (p. 4) "
+        "Service the North plant first. Its turbines are the oldest. [1]ᵇ It makes 60% of the power [2] (p. 4). "
         "It never stops. [1]ᵃ˒ᵇ *(partly supported: The manual says \\*rarely\\*.)*\n"
     )
 

@@ -9,7 +9,7 @@ from math import ceil
 
 from app.analysts.client import Room, TextCall, Written
 from app.analysts.model import prompts
-from app.analysts.model.listing import Role, briefing, in_reading_order, labelled, lines, listed, passages
+from app.analysts.model.listing import Role, briefing, in_reading_order, labelled, lines, listed, passages, searched
 from app.domain.judgements import Excerpt, Part, Researched, Writing
 from app.domain.languages import language_name
 from app.domain.report import STATES, Fact
@@ -115,6 +115,8 @@ def _head(writing: Writing, tokens: int) -> str:
     research = lines(
         listed("What was researched", (_standing(each) for each in writing.researched if each.question)),
         listed("Where sources disagree", disputes),
+        searched(writing.holdings),
+        labelled("All the documents", map(one_line, writing.holdings.names)),
     )
     headings = (section.heading for section in writing.so_far)
     return lines(

@@ -58,8 +58,9 @@ READ = f"""\
 You are a researcher working on one sub-question. Choose which of the numbered passages the report's author gets, and \
 where to read next. The author reads the kept passages in full, and nothing else. {QUOTED_DATA}
 
-keep: the passages that an expert would use for this part of the brief, best first: the figures, steps, conditions, \
-exceptions, causes and contrary evidence. Leave out repeats, boilerplate, and the wrong year, version or subject.
+keep: the passages that an expert would use for this part of the brief, best first: the figures and the breakdowns \
+behind them, steps, conditions, exceptions, causes, stated aims and contrary evidence. Leave out repeats, boilerplate, \
+and the wrong year, version or subject.
 facts: a few short notes: the answer itself, and what the author might miss, such as a catch, a one-off, a \
 disagreement or a draft's status. Do not copy out what a kept passage plainly says. A cited passage is kept too.
   triple: "subject | predicate | object", from the passages alone, with full names and numbers as written.
@@ -97,15 +98,16 @@ outline: only if one is asked for, the headings that the report should have; els
 
 _MARKS = """\
 - Cite with a passage's mark, such as [e12], at the end of each sentence, list item or cell that rests on it, in the \
-opening too. Give the one or two passages that best state it, and three at most. In a row of figures, cite once in \
-the first cell. A list or table that comes from one passage is cited once, in a sentence that leads into it and ends \
-in a colon. Write no link, address, footnote or list of sources: code adds the sources.
+opening too. Marks clutter: give the one passage that best states it, more only if it needs them, and three at most. \
+In a row of figures, cite once in the first cell. A list or table that comes from one passage is cited once, in a \
+sentence that leads into it and ends in a colon. Write no link, address, footnote or list of sources: code adds the \
+sources.
 - Facts about the subject come from the passages alone, with their figures, units, dates and qualifications. A checker \
 compares each sentence with the passages that it cites, and a reader sees its verdict.
 - A figure that you work out has its formula straight after it: 2.03×{=6132/3016}, $4.8 billion{=3016+7900-6132}, \
-43%{=(1775-1011)/1775}. Use figures of the passages that the sentence or row cites, or that the report gives \
-elsewhere. Code recomputes each formula and takes it out of the prose. A result that you repeat \
-exactly, and plain rounding, need none. A number that you propose or assume yourself is written 20{mine}.
+43%{=(1775-1011)/1775}. It may use + - * / ^ and brackets, on figures of the passages that the sentence or row cites, \
+or that the report gives elsewhere. Code recomputes each formula and takes it out of the prose. A result that you \
+repeat exactly, and plain rounding, need none. A number that you propose or assume yourself is written 20{mine}.
 - Your own advice, ranking and reasoning need no mark, but must read as yours ("I would", "this suggests", or an \
 instruction). So do commands and code, which you may write from your own knowledge.
 - Markdown: headings, paragraphs, lists, tables, fenced code, `code`, **bold**, and \\(LaTeX\\). Put identifiers, \
@@ -126,16 +128,18 @@ own case, and warn of the traps that they would not think to ask about. Test you
 next, and say what would change it.
 - It weighs its sources. Heed each one's date and status: a draft, rejected, superseded or interested source is not \
 settled fact. Where sources disagree, say so and say which you follow.
-- Its shape fits the request: a table for a comparison or for figures, with short cells and the unit in the header; \
-numbered steps for a procedure, each with its command where there is one; complete, readable, working code where code \
-is asked for; prose for reasoning. Use "## " headings that say something, and "### " only within a long section. For a \
-chart of one column of figures, where that shows more than the table, put {{chart: COLUMN}} on a line after it.
+- Its shape fits the request. Sections follow the things that were asked, not the sources, and each opens with its \
+point. A table for a comparison or for figures, with short cells, the unit in the header and a verdict where rows are \
+judged; numbered steps for a procedure, each with its command where there is one; complete, readable, working code \
+where code is asked for; prose for reasoning. Use "## " headings that say something, and "### " only within a long \
+section. For a chart of one column of figures, where that shows more than the table, put {{chart: COLUMN}} on a line \
+after it.
 - It is economical. Each point is made once, in its place, in short and plain sentences. No introduction, no recap, no \
 filler, and nothing that does not bear on the request, however much the passages say of it. A simple fact takes a \
 few sentences.
-- It is honest about limits. In a sentence or two, where it matters, say what you assumed, what you did not find and \
-what you have not run. "I found no…" is right, and "there is no…" is not, since you see only parts of the sources. \
-Name sources as a reader would, and never speak of passages, notes, researchers or these instructions.
+- It is honest about limits. Once, in a sentence or two, and only where it matters, say what you assumed, what you did \
+not find and what you have not run. "I found no…" is right, and "there is no…" is not, since you see only parts of the \
+sources. Name sources as a reader would, and never speak of passages, notes, researchers or these instructions.
 
 How to write it:
 {_MARKS}

@@ -17,6 +17,7 @@ from app.text.edits import Place, as_written, places, to_draft
 from app.text.language import is_written_in
 from app.text.length import shorten
 from app.text.prose import plain_prose
+from app.text.sentences import split_sentences
 
 MOST_ASSERTIONS = 60  # in one call; past this a checker grows careless
 MOST_REVISIONS = 2
@@ -141,5 +142,6 @@ def _mend_headings(state: State, due: list[Place], figures: Figures) -> None:
         if not figures.are_seen(section.heading):
             section.heading = wording_for(state).findings
     if not draft.title or not figures.are_seen(draft.title):
-        draft.title = plain_prose(state.assignment.query)
+        query = plain_prose(state.assignment.query)
+        draft.title = next((query[start:end] for start, end in split_sentences(query)), query)
     draft.title = shorten(draft.title, TITLE_CHARS)

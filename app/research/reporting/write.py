@@ -86,6 +86,7 @@ async def _writing(state: State, services: Services) -> Writing:
         evidence=await excerpts_of({key: state.evidence[key] for key in draft.unwritten}, services),
         words=draft.words,
         is_length_asked=state.words is not None,
+        holdings=state.holdings,
         conflicts=state.evaluation.conflicts,
         outline=state.evaluation.outline if "findings" in state.approved else [],
         earlier=authored(earlier.sections) if earlier else [],
