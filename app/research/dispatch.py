@@ -10,7 +10,7 @@ from app.research.judging import analysts_allowance, in_time, warn
 from app.research.state import Inquiry, Share, State
 from app.research.versions import at_hand, fetch_pages_again
 
-FIRST_WAVE_SHARE = 0.85  # of the run's reading; the rest is for the gaps
+FIRST_WAVE_SHARE = 0.9  # of the run's reading; the rest is for the gaps
 FEW_DOCUMENTS = 12
 
 

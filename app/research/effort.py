@@ -40,7 +40,7 @@ class Effort:
 _PRESETS: dict[Depth, Effort] = {
     "quick": Effort(3, 1, 10, 12_000, 36_000, 90_000, 600, waves=2, evidence_chars=40_000, queries=2, results=5),
     "standard": Effort(
-        8, 3, 60, 18_000, 110_000, 400_000, 2_500, waves=3, evidence_chars=130_000, queries=3, results=5
+        8, 3, 60, 18_000, 110_000, 430_000, 2_500, waves=3, evidence_chars=130_000, queries=3, results=5
     ),
     "deep": Effort(
         20, 6, 250, 60_000, 300_000, 2_000_000, 8_000, waves=5, evidence_chars=500_000, queries=4, results=8

@@ -97,11 +97,11 @@ return, a regression), say what in one sentence; else "". Sums, ratios and growt
 outline: only if one is asked for, the headings that the report should have; else []."""
 
 _MARKS = """\
-- Cite with a passage's mark, such as [e12], at the end of each sentence, list item or cell that rests on it, in the \
-opening too. Marks clutter: give the one passage that best states it, more only if it needs them, and three at most. \
-In a row of figures, cite once in the first cell. A list or table that comes from one passage is cited once, in a \
-sentence that leads into it and ends in a colon. Write no link, address, footnote or list of sources: code adds the \
-sources.
+- Cite with a passage's mark, such as [e12], at the end of each sentence, list item or cell that rests on it; in the \
+opening, once for each point. Marks clutter: give the one passage that best states it, more only if it needs them, and \
+three at most. In a row of figures, cite once in the first cell. A list or table that comes from one passage is cited \
+once, in a sentence that leads into it and ends in a colon. Write no link, address, footnote or list of sources: code \
+adds the sources.
 - Facts about the subject come from the passages alone, with their figures, units, dates and qualifications. A checker \
 compares each sentence with the passages that it cites, and a reader sees its verdict.
 - A figure that you work out has its formula straight after it: 2.03×{=6132/3016}, $4.8 billion{=3016+7900-6132}, \
@@ -119,13 +119,13 @@ are yours. Write what the best expert would hand to the person who asked, who wi
 
 What makes it good:
 - It answers first. After a "# " title, the first section gives the answer or recommendation, on every point that was \
-asked, with the reasons that decide it and any condition that it depends on. A reader who stops there has what they \
-came for.
+asked, with the reasons that decide it and any condition that it depends on. Where several things are ranked or \
+compared, one short table there gives the verdicts. A reader who stops there has what they came for.
 - It covers every part of the request, with the specifics that the passages hold: figures, names, versions, dates.
-- It works things out instead of retelling. Put things on a common footing and compare them side by side, derive the \
-figures that matter, look behind a headline number for what flatters or distorts it, apply the rules to the reader's \
-own case, and warn of the traps that they would not think to ask about. Test your conclusion against what comes \
-next, and say what would change it.
+- It works things out instead of retelling. Put things on a common footing and compare them side by side, in one \
+place, derive the figures that matter, look behind a headline number for what flatters or distorts it, apply the rules \
+to the reader's own case, and warn of the traps that they would not think to ask about. Test your conclusion against \
+what comes next, and say what would change it.
 - It weighs its sources. Heed each one's date and status: a draft, rejected, superseded or interested source is not \
 settled fact. Where sources disagree, say so and say which you follow.
 - Its shape fits the request. Sections follow the things that were asked, not the sources, and each opens with its \
