@@ -40,22 +40,22 @@ _SYMBOL_FIELD = re.compile(r'\s*SYMBOL\s+(\d{1,4})\s+\\f\s*"([^"]*)"')
 _NO_ANSWER = 25
 
 
-class _Word(NamedTuple):
+class _ControlWord(NamedTuple):
     name: str
     number: int | None = None
 
 
-class _RtfGroup(list["_RtfGroup | _Word | bytes"]):
+class _RtfGroup(list["_RtfGroup | _ControlWord | bytes"]):
     @property
     def name(self) -> str:
         """Its first control word, which says what a special group holds."""
         first = self[1:2] if self.is_optional else self[:1]
-        return first[0].name if first and isinstance(first[0], _Word) else ""
+        return first[0].name if first and isinstance(first[0], _ControlWord) else ""
 
     @property
     def is_optional(self) -> bool:
         """A reader that does not know its name must skip it."""
-        return self[:1] == [_Word("*")]
+        return self[:1] == [_ControlWord("*")]
 
     def groups(self, name: str | None = None) -> "list[_RtfGroup]":
         return [each for each in self if isinstance(each, _RtfGroup) and name in (None, each.name)]
@@ -65,7 +65,7 @@ class _RtfGroup(list["_RtfGroup | _Word | bytes"]):
         return [found for each in self.groups() for found in ([each] if each.name == name else each.inside(name))]
 
     def numbers(self) -> dict[str, int]:
-        return {each.name: each.number or 0 for each in self if isinstance(each, _Word)}
+        return {each.name: each.number or 0 for each in self if isinstance(each, _ControlWord)}
 
     def ascii(self) -> str:
         parts = (each.ascii() if isinstance(each, _RtfGroup) and not each.is_optional else each for each in self)
@@ -86,7 +86,7 @@ def _parse(data: bytes) -> _RtfGroup:
         if name == b"bin":
             at += abs(int(number or 0))
         elif name or sign:
-            open_groups[-1].append(_Word((name or sign).decode("latin-1"), int(number) if number else None))
+            open_groups[-1].append(_ControlWord((name or sign).decode("latin-1"), int(number) if number else None))
         elif brace == b"{":
             open_groups[-1].append(inner := _RtfGroup())
             open_groups.append(inner)
@@ -172,7 +172,7 @@ class _RtfReader:
             else:
                 self._set_format(token, now)
                 self._set_structure(token, now, text)
-            skipped = now.fallback_bytes if isinstance(token, _Word) and token.name == "u" else 0
+            skipped = now.fallback_bytes if isinstance(token, _ControlWord) and token.name == "u" else 0
         return now
 
     def _group(self, group: _RtfGroup, now: _Format, text: _Text) -> None:
@@ -237,14 +237,14 @@ class _RtfReader:
     def _math(self, group: _RtfGroup, parent: Element, now: _Format) -> Element:
         """Its groups are named after the tags that a .docx file has, with an m in front."""
         if group.name == "mr" or not group.groups():
-            words = in_one_line(self._blocks(_RtfGroup(each for each in group if each != _Word("*")), now))
+            words = in_one_line(self._blocks(_RtfGroup(each for each in group if each != _ControlWord("*")), now))
             parent.set("val", words)
             SubElement(parent, "t").text = words
         for inner in () if group.name == "mr" else group.groups():
             self._math(inner, SubElement(parent, inner.name[1:] if inner.name.startswith("m") else "run"), now)
         return parent
 
-    def _set_format(self, word: _Word, now: _Format) -> None:
+    def _set_format(self, word: _ControlWord, now: _Format) -> None:
         is_on = word.number != 0
         match word.name:
             case "plain":
@@ -264,7 +264,7 @@ class _RtfReader:
             case "f" if font := self._fonts.get(word.number):
                 now.look, now.encoding = now.look._replace(font=font[0]), font[1]
 
-    def _set_structure(self, word: _Word, now: _Format, text: _Text) -> None:
+    def _set_structure(self, word: _ControlWord, now: _Format, text: _Text) -> None:
         if word.name in ("pard", "s", "outlinelevel", "ilvl", "intbl"):
             now.paragraph = {} if word.name == "pard" else now.paragraph | {word.name: word.number or 0}
         elif word.name in _PARAGRAPH_ENDS:
