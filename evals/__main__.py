@@ -21,6 +21,7 @@ COMMANDS = {
     "benchmark": "Time, tokens, CPU and memory of one standard run",
     "refresh": "What a refresh costs and tells, as the pages change",
     "scale": "Many runs, streams, pages and threads",
+    "table": "A table of 1,000 rows on two workers, through a kill and beside another tenant",
     "quota": "Ten runs at once under a limit on tokens",
     "chaos": "Runs that must survive killed processes, restarted servers, quotas and outages",
 }

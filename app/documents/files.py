@@ -1,9 +1,12 @@
 """Reads a file of any supported kind."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from importlib import import_module
 from pathlib import PurePosixPath
+from types import ModuleType
 from typing import NamedTuple
 
 from app.documents.content import MAX_TEXT_CHARS, Content, one_line
@@ -67,16 +70,26 @@ ENCRYPTED = "it is encrypted; save a copy without the password"
 def read_file(name: str, data: bytes, max_bytes: int = MAX_FILE_BYTES) -> Content:
     """Raises UnreadableFile or TooLarge, with a message that names the file and the cause."""
     check_size(name, len(data), max_bytes)
-    try:
-        content = _read(_format(suffix_of(name), data), data)
-    except (UnreadableFile, TooLarge) as error:
-        raise type(error)(f"{name} cannot be read: {error.message}") from error
+    with reader_of(name, data) as reader:
+        content = _checked(reader.read(data))
     warnings = [Notice(code=each.code, message=f"{name}: {each.message}") for each in content.warnings]
     if len(warnings) > MAX_WARNINGS:
         more = f"{name}: {len(warnings) - MAX_WARNINGS:,} more parts were not read"
         warnings[MAX_WARNINGS:] = [Notice(code="partly_read", message=more)]
     title = one_line(content.title)[:MAX_TITLE_CHARS]
     return replace(content, title=storable(title), text=storable(content.text), warnings=warnings)
+
+
+@contextmanager
+def reader_of(name: str, data: bytes) -> Iterator[ModuleType]:
+    """Whatever goes wrong while it is used leaves as UnreadableFile or TooLarge, with the file's name."""
+    try:
+        format_ = _format(suffix_of(name), data)
+        reader = import_module(f"app.documents.readers.{format_.reader}")
+        with _damage_explained(format_):
+            yield reader
+    except (UnreadableFile, TooLarge) as error:
+        raise type(error)(f"{name} cannot be read: {error.message}") from error
 
 
 def check_size(name: str, size: int, limit: int) -> None:
@@ -123,16 +136,19 @@ def _format(suffix: str, data: bytes) -> FileFormat:
     return _BY_SUFFIX[next((true for start, true in disguises.items() if re.match(start, data)), suffix)]
 
 
-def _read(format_: FileFormat, data: bytes) -> Content:
-    reader = import_module(f"app.documents.readers.{format_.reader}")
+@contextmanager
+def _damage_explained(format_: FileFormat) -> Iterator[None]:
     try:
-        content: Content = reader.read(data)
+        yield
     except (UnreadableFile, TooLarge, MemoryError):
         raise
     except RecursionError as error:
         raise TooLarge("its parts are nested too deeply") from error
     except Exception as error:  # a damaged file can trip a parser, ours or a library's, at any line
         raise UnreadableFile(f"it is damaged, or is not {format_.called}") from error
+
+
+def _checked(content: Content) -> Content:
     if not content.text.strip():
         raise UnreadableFile("; ".join(["it holds no text", *(each.message for each in content.warnings[:10])]))
     if len(content.text) > MAX_TEXT_CHARS:

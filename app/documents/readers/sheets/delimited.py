@@ -3,11 +3,12 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from app.documents.content import MAX_TEXT_CHARS, Content, joined
 from app.documents.readers.decoding import as_text
+from app.documents.readers.runs import Omissions
 from app.documents.readers.sheets.sheet import Sheet, sheet_lines
 
 _SEPARATORS = "\t;|,"  # a tie goes to the first: commas also occur inside numbers and names
@@ -20,14 +21,34 @@ csv.field_size_limit(MAX_TEXT_CHARS)
 
 def read(data: bytes) -> Content:
     source = as_text(data)
-    declared = _DECLARED.match(source.text)
-    lines = source.text[declared.end() if declared else 0 :].split("\n")
-    widths = {each: _usual_width(lines[:_SAMPLE_LINES], each) for each in (declared[1] if declared else _SEPARATORS)}
+    return replace(source, text=joined(sheet_lines(_sheet(source.text, _SEPARATORS).rows)))
+
+
+def sheets(data: bytes) -> tuple[Iterable[Sheet], Omissions]:
+    source, omissions = as_text(data), Omissions()
+    for warning in source.warnings:
+        omissions.add(warning.message)
+    return [_sheet(source.text, "\t" if _is_list(source.text) else _SEPARATORS)], omissions
+
+
+def _is_list(text: str) -> bool:
+    """One column, with commas only as prose has them, as in `Nike, Inc.`: not in its header, or in few of its rows."""
+    lines = text.strip().split("\n")
+    if re.search(r"[\t;|]|,(?! )", text) or len(lines) < 2:
+        return False
+    has_comma = ["," in line for line in lines if line]
+    return not has_comma[0] and (bool(lines[1]) or 2 * sum(has_comma) < len(has_comma))
+
+
+def _sheet(text: str, separators: str) -> Sheet:
+    declared = _DECLARED.match(text)
+    lines = text[declared.end() if declared else 0 :].split("\n")
+    widths = {each: _usual_width(lines[:_SAMPLE_LINES], each) for each in (declared[1] if declared else separators)}
     separator = max(widths, key=lambda each: widths[each][1])
-    sheet, cell = Sheet(), _cell if '="' in source.text else str.strip
+    sheet, cell = Sheet(), _cell if '="' in text else str.strip
     for number, row in enumerate(_rows(lines, separator, widths[separator][0])):
         sheet.add_row(number, list(map(cell, row)))
-    return replace(source, text=joined(sheet_lines(sheet.rows)))
+    return sheet
 
 
 def _cell(written: str) -> str:

@@ -1,8 +1,10 @@
 """OpenDocument spreadsheets."""
 
+from collections.abc import Iterable
 from xml.etree.ElementTree import Element
 
 from app.documents.content import Content
+from app.documents.readers.runs import Omissions
 from app.documents.readers.sheets.number_formats import PLAIN
 from app.documents.readers.sheets.sheet import Sheet, column_name, noted, workbook
 from app.documents.readers.tables import Merge, check_dimensions
@@ -13,9 +15,13 @@ _WIDEST = 16_384
 
 
 def read(data: bytes) -> Content:
+    return workbook(*sheets(data))
+
+
+def sheets(data: bytes) -> tuple[Iterable[Sheet], Omissions]:
     document = OpenDocument(data)
-    sheets = (_sheet(table, document) for table in document.body.iterfind("spreadsheet/table"))
-    return workbook(sheets, document.manuscript.omissions)
+    found = (_sheet(table, document) for table in document.body.iterfind("spreadsheet/table"))
+    return found, document.manuscript.omissions
 
 
 def _sheet(table: Element, document: OpenDocument) -> Sheet:

@@ -54,7 +54,7 @@ def workbook(sheets: Iterable[Sheet], omissions: Omissions) -> Content:
         if sheet.is_hidden:
             omissions.add(f"the hidden sheet “{sheet.name}” was left out")
             continue
-        _leave_out_hidden(sheet, omissions)
+        leave_out_hidden(sheet, omissions)
         if sheet.unsaved:
             omissions.add(
                 f"formulas in sheet “{sheet.name}” have no saved value ({listed(sheet.unsaved)}); "
@@ -72,11 +72,15 @@ def noted(cell: str, note: str) -> str:
     return f"{cell} [Note: {one_line(note)}]".strip()
 
 
+def without_note(cell: str) -> str:
+    return cell.partition("[Note: ")[0].strip() if cell.endswith("]") else cell
+
+
 def column_name(column: int) -> str:
     return (column_name(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
 
 
-def _leave_out_hidden(sheet: Sheet, omissions: Omissions) -> None:
+def leave_out_hidden(sheet: Sheet, omissions: Omissions) -> None:
     rows = sorted(number for number in sheet.hidden_rows if sheet.rows.pop(number, None))
     columns: set[int] = set()
     for cells in sheet.rows.values() if sheet.hidden_columns else ():

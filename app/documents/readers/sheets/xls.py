@@ -1,7 +1,7 @@
 """Workbooks of Excel 97-2003."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from struct import unpack_from
 from typing import Any
@@ -22,6 +22,10 @@ _CALCULATE_ON_OPENING = 0b11
 
 
 def read(data: bytes) -> Content:
+    return workbook(*sheets(data))
+
+
+def sheets(data: bytes) -> tuple[Iterable[Sheet], Omissions]:
     try:
         book = xlrd.open_workbook(
             file_contents=data, formatting_info=True, ragged_rows=True, on_demand=True, logfile=io.StringIO()
@@ -31,7 +35,7 @@ def read(data: bytes) -> Content:
             raise UnreadableFile(ENCRYPTED) from error
         raise
     reader = _XlsReader(book)
-    return workbook(map(reader.sheet, book.sheets()), reader.omissions)
+    return map(reader.sheet, book.sheets()), reader.omissions
 
 
 class _XlsReader:

@@ -1,7 +1,7 @@
 """Excel workbooks, a row at a time. No library gives formats, merges, notes and unsaved formulas at this speed."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, iterparse
@@ -47,8 +47,12 @@ _NO_STYLE = _Style()
 
 
 def read(data: bytes) -> Content:
+    return workbook(*sheets(data))
+
+
+def sheets(data: bytes) -> tuple[Iterable[Sheet], Omissions]:
     reader = _XlsxReader(Package(data, MAX_XML_MB))
-    return workbook(reader.sheets(), reader.omissions)
+    return reader.sheets(), reader.omissions
 
 
 class _XlsxReader:
