@@ -83,8 +83,8 @@ class Service:
 
 
 @asynccontextmanager
-async def open_service(settings: Settings, mode: Mode) -> AsyncIterator[Service]:
-    """Runs execute in a worker, in `ask` and in an embedded API."""
+async def open_service(settings: Settings, mode: Mode, kept_in: Path | None = None) -> AsyncIterator[Service]:
+    """Runs execute in a worker, in `ask` and in an embedded API. `ask` drops its database unless it is `kept_in`."""
     if mode == "worker" and settings.embedded:
         raise SettingsError(
             "A worker needs DATABASE_URL and REDIS_URL. Without them, `serve` runs the research itself."
@@ -92,7 +92,7 @@ async def open_service(settings: Settings, mode: Mode) -> AsyncIterator[Service]
     export_tracing_variables()
     async with AsyncExitStack() as stack:
         await stack.enter_async_context(open_tracing())
-        backend = await stack.enter_async_context(_open_backend(settings, mode, stack))
+        backend = await stack.enter_async_context(_open_backend(settings, mode, kept_in, stack))
         await refuse_read_only(backend.database)
         engine = None if backend.database.is_sqlite else backend.database.engine
         library = await stack.enter_async_context(open_library(settings, engine, settings.data_dir))
@@ -148,9 +148,11 @@ async def probe_redis(settings: Settings) -> str:
     return "Redis answers"
 
 
-def _open_backend(settings: Settings, mode: Mode, stack: AsyncExitStack) -> AbstractAsyncContextManager[Backend]:
+def _open_backend(
+    settings: Settings, mode: Mode, kept_in: Path | None, stack: AsyncExitStack
+) -> AbstractAsyncContextManager[Backend]:
     if mode == "ask":
-        scratch = Path(stack.enter_context(TemporaryDirectory(prefix="deepresearch-")))
+        scratch = kept_in or Path(stack.enter_context(TemporaryDirectory(prefix="deepresearch-")))
         settings = settings.model_copy(update={"database_url": None, "redis_url": None, "data_dir": scratch})
     if settings.embedded:
         from app.backends.embedded import open_embedded

@@ -7,7 +7,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.api.paths import is_upload
+from app.api.paths import is_upload, route_path
 from app.api.problems import refuse
 from app.documents.files import MAX_FILE_BYTES
 from app.domain.errors import InvalidInput
@@ -16,6 +16,7 @@ MAX_JSON_BYTES = 1_000_000
 MAX_UPLOAD_BYTES = 2 * MAX_FILE_BYTES
 MAX_NESTING = 40
 MAX_VALUES = 60_000
+TABLE_FACTOR = 16  # a table has thousands of rows
 
 
 class BodyLimits:
@@ -39,9 +40,10 @@ class BodyLimits:
     async def _checked(self, request: Request) -> Receive:
         if is_upload(request.scope):
             return _limited(request, MAX_UPLOAD_BYTES)  # the form parser spools it to disk as it arrives
-        body = await Request(request.scope, _limited(request, MAX_JSON_BYTES)).body()
+        factor = TABLE_FACTOR if route_path(request.scope).rstrip("/") == "/tables" else 1
+        body = await Request(request.scope, _limited(request, factor * MAX_JSON_BYTES)).body()
         if body:
-            check_json(body)
+            check_json(body, factor * MAX_VALUES)
         return _replaying(body, request.receive)
 
 
@@ -72,17 +74,17 @@ def _replaying(body: bytes, rest: Receive) -> Receive:
     return receive
 
 
-def check_json(body: bytes) -> None:
+def check_json(body: bytes, most_values: int = MAX_VALUES) -> None:
     try:
         # Counting first is quick, where parsing a megabyte of brackets would stall every other request.
-        crowded = sum(map(body.count, b"[{,")) > MAX_VALUES
+        crowded = sum(map(body.count, b"[{,")) > most_values
         too_complex = crowded or _is_too_deep(json.loads(body, parse_constant=_refuse_constant))
     except RecursionError:
         too_complex = True
     except ValueError as error:
         raise InvalidInput(f"The body is not valid JSON: {error}.", code="invalid_json") from None
     if too_complex:
-        message = f"The body is nested more than {MAX_NESTING} levels deep, or holds more than {MAX_VALUES:,} values."
+        message = f"The body is nested more than {MAX_NESTING} levels deep, or holds more than {most_values:,} values."
         raise InvalidInput(message, code="too_complex")
 
 

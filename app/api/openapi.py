@@ -10,6 +10,7 @@ from pydantic.json_schema import models_json_schema
 
 from app.api.problems import Problem
 from app.domain.events import Event, StatusEvent
+from app.domain.table import TableWebhookBody
 from app.domain.webhook import WebhookBody
 
 Schemas = dict[str, Any]
@@ -21,6 +22,7 @@ _ADDED_TO_A_STATUS = {"created_at": {"type": "string", "format": "date-time"}, "
 
 def complete_document(app: FastAPI) -> None:
     app.webhooks.post("thread", status_code=204, tags=["Threads"])(thread_webhook)
+    app.webhooks.post("table", status_code=204, tags=["Tables"])(table_webhook)
     describe = app.openapi
 
     def describe_whole() -> dict[str, Any]:
@@ -41,6 +43,10 @@ def thread_webhook(
     webhook_signature: Annotated[str, Header(description="As Standard Webhooks, with `GET /webhooks/secret`.")],
 ) -> None:
     """Posted to a request's `webhook_url`. Any 2xx is a delivery."""
+
+
+def table_webhook(body: TableWebhookBody) -> None:
+    """Posted to a table's `webhook_url`, with the same headers as a thread's."""
 
 
 def _drop_null_bodies(document: dict[str, Any]) -> None:

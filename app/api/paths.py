@@ -10,7 +10,7 @@ DOCS_ASSETS = "/docs/assets"
 
 _PAGES = re.compile(r"/|/favicon\.ico|/openapi\.json|/static/.*|/docs(/.*)?")
 _UPLOAD = re.compile(r"/collections/[^/]+/documents/?")
-_JSON_OR_FORM = ("/verify",)
+_JSON_OR_FORM = ("/verify", "/tables")
 
 
 def route_path(scope: Scope) -> str:

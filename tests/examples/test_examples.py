@@ -7,6 +7,7 @@ import sys
 
 import httpx
 import pytest
+from openpyxl import load_workbook
 
 from evals.harness import ROOT, Process, free_port, wait_until
 from tests.serving import Server
@@ -85,6 +86,13 @@ def test_a_drafts_false_claim_is_printed_with_what_the_source_says(server, tmp_p
     assert printed.startswith("52-85 contradicted: Zero does not")
     assert "and zero turns the limit off.”\n1 of 2 claims are supported." in printed
     assert example.returncode == 1
+
+
+def test_a_table_prints_each_row_with_its_quote_and_is_saved(server, shared_standin, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows, _ = launch(server, sys.executable, EXAMPLES / "table.py").communicate()
+    assert rows.count(f"({shared_standin.url}/page/") == 2
+    assert load_workbook("table.xlsx")["Table"]["A3"].value == "an idle transaction"
 
 
 def test_the_openai_sdk_prints_the_report_and_its_citations(server, api, shared_standin):

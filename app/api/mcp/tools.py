@@ -88,7 +88,7 @@ class QuoteInContext(BaseModel):
     section: str | None
 
 
-def with_fields_of(model: type[BaseModel]) -> Callable[[Function], Function]:
+def with_fields_of(model: type[BaseModel], without: tuple[str, ...] = ()) -> Callable[[Function], Function]:
     """Lists the model's fields in place of a tool's `**fields`, so that MCP takes whatever the HTTP API does."""
 
     def argument(name: str, field: FieldInfo) -> Parameter:
@@ -102,7 +102,8 @@ def with_fields_of(model: type[BaseModel]) -> Callable[[Function], Function]:
     def decorate(tool: Function) -> Function:
         own = signature(tool)
         *named, _ = own.parameters.values()
-        vars(tool)["__signature__"] = own.replace(parameters=[*named, *starmap(argument, model.model_fields.items())])
+        fields = (each for each in model.model_fields.items() if each[0] not in without)
+        vars(tool)["__signature__"] = own.replace(parameters=[*named, *starmap(argument, fields)])
         return tool
 
     return decorate

@@ -54,7 +54,7 @@ async def download_report(
         return Response(report.model_dump_json(), media_type="application/json")
     content = await asyncio.to_thread(export, report, format, service.settings)
     kind = FORMATS[format]
-    return Response(content, media_type=kind.media_type, headers=_download_headers(report.title, kind.suffix))
+    return Response(content, media_type=kind.media_type, headers=download_headers(report.title, kind.suffix))
 
 
 @router.get("/threads/{thread_id}/sources/{source_id}", responses=problems(404))
@@ -63,7 +63,7 @@ async def get_source(thread_id: Id, source_id: Id, service: CurrentService, tena
     return await service.threads.source(tenant, thread_id, source_id)
 
 
-def _download_headers(title: str, suffix: str) -> dict[str, str]:
+def download_headers(title: str, suffix: str) -> dict[str, str]:
     name = "-".join(re.findall(r"\w+", title))[:60].strip("-") or "report"
     plain = name if name.isascii() else "report"
     return {

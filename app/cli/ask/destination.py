@@ -3,16 +3,16 @@
 import errno
 import os
 import sys
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 from app.cli.terminal import harmless
 from app.domain.errors import InvalidInput, ResearchError
-from app.export.formats import FORMATS
+from app.export.formats import FORMATS, Format
 
-_BY_SUFFIX = {kind.suffix: name for name, kind in FORMATS.items()} | {".json": "json", ".htm": "html"}
-_BINARY = ("pdf", "docx")
+_BINARY = ("pdf", "docx", "xlsx")
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,9 @@ class Destination:
     format: str
 
     @classmethod
-    def choose(cls, path: Path | None, format: str | None, default: str) -> Self:
+    def choose(
+        cls, path: Path | None, format: str | None, default: str, formats: Mapping[str, Format] = FORMATS
+    ) -> Self:
         """Refuses one that cannot take the report, before any research is paid for."""
         if path is None or path == Path("-"):
             if format in _BINARY and sys.stdout.isatty():
@@ -32,7 +34,9 @@ class Destination:
             _check_writable(path)
         except OSError as error:
             raise InvalidInput(f"-o: cannot write {path}: {error.strerror}") from None
-        return cls(path, format or _BY_SUFFIX.get(path.suffix.lower(), default))
+        by_suffix = {kind.suffix: name for name, kind in formats.items()} | {".json": "json"}
+        suffix = ".html" if path.suffix.lower() == ".htm" else path.suffix.lower()
+        return cls(path, format or by_suffix.get(suffix, default))
 
     def write(self, content: bytes) -> None:
         if self.path is None:

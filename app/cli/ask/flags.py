@@ -48,15 +48,15 @@ def providers(values: list[str] | None, docs: Path | None, urls: list[str] | Non
     return names
 
 
-def schema(value: str | None) -> Any:
+def schema(value: str | None, flag: str = "--output-schema") -> Any:
     if value is None:
         return None
     try:
         return json.loads(value if value.lstrip().startswith("{") else Path(value).expanduser().read_bytes())
     except OSError as error:
-        raise InvalidInput(f"--output-schema: cannot read {value}: {error.strerror}") from None
+        raise InvalidInput(f"{flag}: cannot read {value}: {error.strerror}") from None
     except (ValueError, RecursionError) as error:
-        raise InvalidInput(f"--output-schema: not valid JSON: {error}") from None
+        raise InvalidInput(f"{flag}: not valid JSON: {error}") from None
 
 
 def labels(pairs: list[str] | None) -> dict[str, str]:
@@ -65,7 +65,9 @@ def labels(pairs: list[str] | None) -> dict[str, str]:
     return dict(pair.split("=", 1) for pair in pairs or [])
 
 
-def venue(server: str | None, api_key: str | None, docs: Path | None) -> AbstractAsyncContextManager[Venue]:
+def venue(
+    server: str | None, api_key: str | None, docs: Path | None, kept_in: Path | None = None
+) -> AbstractAsyncContextManager[Venue]:
     if docs and not docs.expanduser().is_dir():
         raise InvalidInput(f"--docs: {docs} {'is a file, not a folder' if docs.exists() else 'does not exist'}")
     # `ask` never opens the production servers, so whatever their variables hold must not stop it.
@@ -76,7 +78,7 @@ def venue(server: str | None, api_key: str | None, docs: Path | None) -> Abstrac
         return open_remote(server, settings.api_key)
     from app.cli.ask.local import open_local
 
-    return open_local(settings)
+    return open_local(settings, kept_in)
 
 
 def remote(server: str, api_key: str | None) -> "AbstractAsyncContextManager[Remote]":

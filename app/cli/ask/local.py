@@ -1,15 +1,17 @@
-"""Research in this process, in a database that is gone afterwards."""
+"""Research in this process, in a database that is gone afterwards unless a table is to go on from it."""
 
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from pathlib import Path
 
 from app.cli.ask.venue import Indexing, Offer
 from app.cli.trial import try_pdf
 from app.domain.events import LoggedEvent
 from app.domain.notice import Notice
-from app.domain.request import Reply, ResearchRequest
+from app.domain.request import Budget, Reply, ResearchRequest
 from app.domain.search import SearchRequest, SearchResults
+from app.domain.table import MAX_ROWS, ResearchTable, TableRequest
 from app.domain.thread import Thread
 from app.domain.usage import ROLES
 from app.domain.verification import VerifyRequest
@@ -69,11 +71,23 @@ class Local:
         report = await self._threads.report(DEFAULT_TENANT, thread.thread_id)
         return await asyncio.to_thread(export, report, format, self._service.settings)
 
+    async def start_table(self, request: TableRequest) -> ResearchTable:
+        return await self._service.tables.start(DEFAULT_TENANT, request)
+
+    async def table(self, table_id: str, wait: float = 0, limit: int = MAX_ROWS) -> ResearchTable:
+        return await self._service.tables.get(DEFAULT_TENANT, table_id, wait, limit=limit)
+
+    async def cancel_table(self, table_id: str) -> ResearchTable:
+        return await self._service.tables.cancel(DEFAULT_TENANT, table_id)
+
+    async def retry_table(self, table_id: str, budget: Budget) -> ResearchTable:
+        return await self._service.tables.retry(DEFAULT_TENANT, table_id, budget)
+
 
 @asynccontextmanager
-async def open_local(settings: Settings) -> AsyncIterator[Local]:
+async def open_local(settings: Settings, kept_in: Path | None = None) -> AsyncIterator[Local]:
     chosen = settings.model_dump(include={"log_level", "log_format"}, exclude_unset=True)
     # Progress tells of the run. The log adds only what went wrong in the program, unless more was asked for.
     configure_logging(settings.model_copy(update={"log_level": "error", "log_format": "text"} | chosen))
-    async with open_service(settings, "ask") as service:
+    async with open_service(settings, "ask", kept_in) as service:
         yield Local(service)

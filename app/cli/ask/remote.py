@@ -15,9 +15,10 @@ from app.cli.ask.venue import Indexing, Offer
 from app.domain.errors import InvalidInput, ResearchError
 from app.domain.events import LoggedEvent
 from app.domain.notice import Notice
-from app.domain.request import Reply, ResearchRequest
+from app.domain.request import Budget, Reply, ResearchRequest
 from app.domain.schedule import RefreshRequest, ScheduleRequest
 from app.domain.search import SearchRequest, SearchResults
+from app.domain.table import MAX_ROWS, ResearchTable, TableRequest
 from app.domain.thread import FINAL_STATUSES, Thread
 from app.domain.verification import VerifyRequest
 
@@ -98,9 +99,27 @@ class Remote:
     async def export(self, thread: Thread, format: str) -> bytes:
         return await self._insist("GET", f"/threads/{thread.thread_id}/report", params={"format": format})
 
+    async def start_table(self, request: TableRequest) -> ResearchTable:
+        return ResearchTable.model_validate_json(await self._post_once("/tables", request))
+
+    async def table(self, table_id: str, wait: float = 0, limit: int = MAX_ROWS) -> ResearchTable:
+        answer = await self._insist("GET", f"/tables/{table_id}", params={"wait": wait, "limit": limit})
+        return ResearchTable.model_validate_json(answer)
+
+    async def cancel_table(self, table_id: str) -> ResearchTable:
+        answer = await self._send("POST", f"/tables/{table_id}/cancel", timeout=30)
+        return ResearchTable.model_validate_json(answer.content)
+
+    async def retry_table(self, table_id: str, budget: Budget) -> ResearchTable:
+        answer = await self._send("POST", f"/tables/{table_id}/retry", json={"budget": budget.model_dump()})
+        return ResearchTable.model_validate_json(answer.content)
+
     async def _post(self, path: str, body: BaseModel) -> Thread:
+        return Thread.model_validate_json(await self._post_once(path, body))
+
+    async def _post_once(self, path: str, body: BaseModel) -> bytes:
         fields, once = body.model_dump(mode="json", exclude_defaults=True), {"Idempotency-Key": uuid4().hex}
-        return Thread.model_validate_json(await self._insist("POST", path, json=fields, headers=once))
+        return await self._insist("POST", path, json=fields, headers=once)
 
     async def _stream(self, thread_id: str, after: int) -> AsyncIterator[LoggedEvent]:
         with self._connection_errors():

@@ -7,8 +7,9 @@ from pydantic import BaseModel
 
 from app.domain.events import LoggedEvent
 from app.domain.notice import Notice
-from app.domain.request import Reply, ResearchRequest
+from app.domain.request import Budget, Reply, ResearchRequest
 from app.domain.search import SearchRequest, SearchResults
+from app.domain.table import MAX_ROWS, ResearchTable, TableRequest
 from app.domain.thread import Thread
 from app.domain.usage import Role
 from app.domain.verification import VerifyRequest
@@ -47,3 +48,11 @@ class Venue(Protocol):
     async def get(self, thread_id: str) -> Thread: ...
 
     async def export(self, thread: Thread, format: str) -> bytes: ...
+
+    async def start_table(self, request: TableRequest) -> ResearchTable: ...
+
+    async def table(self, table_id: str, wait: float = 0, limit: int = MAX_ROWS) -> ResearchTable: ...
+
+    async def cancel_table(self, table_id: str) -> ResearchTable: ...
+
+    async def retry_table(self, table_id: str, budget: Budget) -> ResearchTable: ...
