@@ -11,12 +11,13 @@ from app.cli.ask.command import ask
 from app.cli.operations import doctor, graph, migrate, serve, worker
 from app.cli.refresh import refresh
 from app.cli.search import search
+from app.cli.table.command import table
 from app.cli.terminal import complain
 from app.cli.verify import verify
 from app.domain.errors import InvalidInput, ResearchError, SettingsError
 
 cli = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (ask, verify, refresh, search, serve, worker, migrate, doctor, graph):
+for command in (ask, verify, refresh, search, table, serve, worker, migrate, doctor, graph):
     cli.command()(command)
 cli.add_typer(keys.commands, name="keys")
 

@@ -97,7 +97,7 @@ def test_exports_have_typed_cells_with_their_quotes_and_no_formulas():
     cells["staff"] = {"reason": "+Not stated."}
     given = {"firm": "{=1+1}", "year": "2023", "code": "007", "margin": "é"}
     table = ResearchTable(
-        **dict.fromkeys(("counts", "usage", "budget", "metadata"), {}),
+        **{name: {} for name in ("counts", "usage", "budget", "metadata")},
         **dict.fromkeys(("created_at", "updated_at"), datetime.now(UTC)),
         table_id="t",
         status="completed",
@@ -114,7 +114,7 @@ def test_exports_have_typed_cells_with_their_quotes_and_no_formulas():
 
     assert [cell.value for cell in book["Table"][2]] == [
         *("{=1+1}", 2023, "007", "é"),
-        *(-5, True, datetime(2023, 7, 20), formula, "a; b", f"{markup} ", None, "completed"),
+        *(-5, True, datetime.fromisoformat("2023-07-20"), formula, "a; b", f"{markup} ", None, "completed"),
     ]
     assert book["Table"]["E2"].comment.text.startswith("“-5 is the margin.")
     assert book["Table"]["E2"].comment.text.endswith("a.pdf, p. 3")

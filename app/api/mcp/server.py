@@ -10,14 +10,15 @@ from mcp.server.transport_security import TransportSecuritySettings
 from mcp.types import Tool, ToolAnnotations
 
 from app.api.gate import require_writer
-from app.api.mcp import refreshes, tools
+from app.api.mcp import refreshes, table_tools, tools
 
 INSTRUCTIONS = """\
 Researches a question and writes a report in which every claim cites a stored quote. A run takes a minute or more.
 Call start_research, then wait_for_research until it has ended, then get_report. When the status is needs_input, put \
 the pending question to the user and pass on what they say with answer_research. For a quick look-up, search \
 gives the best passages at once, and mode "answer" gives a few checked sentences within seconds. To fact-check a \
-draft, call verify_text in place of start_research. refresh_research tells what has changed since a thread ended."""
+draft, call verify_text in place of start_research. refresh_research tells what has changed since a thread ended. \
+For the same facts about many subjects, call start_table."""
 
 
 class _Server(MCPServer):
@@ -50,6 +51,9 @@ def mcp_sessions() -> StreamableHTTPSessionManager:
         server.add_tool(tool)
     for reader in (tools.wait_for_research, tools.search, tools.list_collections, tools.get_quote):
         server.add_tool(reader, annotations=ToolAnnotations(read_only_hint=True))
+    for table_tool in (table_tools.start_table, table_tools.cancel_table, table_tools.retry_table):
+        server.add_tool(table_tool)
+    server.add_tool(table_tools.get_table, annotations=ToolAnnotations(read_only_hint=True))
     server.add_tool(tools.get_report, annotations=ToolAnnotations(read_only_hint=True), structured_output=False)
     # The gate checks Host and Origin, and knows that a server with keys may have any name.
     unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)
