@@ -69,7 +69,8 @@ class TableOptions(ResearchRequest):
     def request_for(self, row: GivenRow, budget: Budget) -> ResearchRequest:
         fields: dict[str, Any] = {name: getattr(self, name) for name in ResearchRequest.model_fields}
         fields |= {"query": self.question_for(row), "documents": row.documents or self.documents, "budget": budget}
-        return ResearchRequest.model_construct(**fields | {"output_schema": self.row_schema, "webhook_url": None})
+        fields |= {"output_schema": self.row_schema, "webhook_url": None}
+        return ResearchRequest.model_construct(**fields)
 
     @property
     def row_schema(self) -> Schema:
