@@ -99,7 +99,9 @@ def test_a_table_that_could_only_fail_is_refused_with_the_cause(api, fields, cau
 async def test_an_agent_starts_a_table_and_reads_it_a_part_at_a_time(server, key, api):
     columns = {"staff": {"$ref": "#/$defs/count", "$defs": {"count": {"type": "integer"}}}}
     async with connected(server, key) as client:
-        started = await call(client, "start_table", rows=rows_for(*FIRMS), columns=columns, query="How many staff has {Firm}?")
+        started = await call(
+            client, "start_table", rows=rows_for(*FIRMS), columns=columns, query="How many staff has {Firm}?"
+        )
         part = await call(client, "get_table", table_id=started["table_id"], wait_seconds=60, offset=1, limit=1)
 
     (row,) = part["rows"]
