@@ -7,6 +7,12 @@ from playwright.sync_api import expect
 
 from tests.web.browsing import QUESTION, button, expect_status, link, press, second_click, serve_events
 
+HOLD_SIX = """path => {
+    const streams = Array.from({ length: 6 }, () => fetch(path, { cache: "no-store" }));
+    Promise.all(streams).then(() => { window.haveOpened = true });
+    window.streams = streams;
+}"""
+
 
 def waiting(api, query=QUESTION, **fields):
     path = api.start(query, **fields)
@@ -93,24 +99,20 @@ def test_a_spent_budget_is_told_and_the_run_can_go_on_with_more(page, api, outsi
     assert api.get(path).json()["usage"]["searches"] > 1
 
 
-def test_many_tabs_can_wait_and_words_typed_in_a_stale_one_answer_nothing_and_are_not_lost(page, api):
-    path = waiting(api, "What is XQZ?")
+def test_a_waiting_tab_holds_no_connection_and_words_typed_in_a_stale_one_answer_nothing_and_are_not_lost(page, api):
+    path = waiting(api, approve=["plan"])
     page.goto(link(path))
-    page.get_by_label("Your answer").fill("A long answer")
-    for _ in range(6):
-        with page.expect_popup() as opened:
-            page.evaluate("void open(location.href)")
-        expect(opened.value.get_by_label("Your answer")).to_be_visible()
-    press(opened.value, "Cancel")
-    expect_status(opened.value, "Cancelled")
-    for tab in page.context.pages[1:]:
-        tab.close()
+    page.get_by_label("Or say what to change").fill("A long note")
+    # A browser has six connections to a server for all its tabs, so these can open only if this tab lets go of its own.
+    page.evaluate(HOLD_SIX, f"{path}/events")
+    page.wait_for_function("() => window.haveOpened")
+    api.post(f"{path}/cancel")
     page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
-    expect(page.locator(".unsent")).to_have_text("A long answer")
+    expect(page.locator(".unsent")).to_have_text("A long note")
 
     page.route("**/events", lambda _: None)  # it hears no more news
     page.get_by_label("Follow up").fill("And idle sessions?")
-    api.post(f"{path}/messages", json={"content": "Something else, XQZ"})
+    api.post(f"{path}/messages", json={"content": "Something else"})
     moved_on = api.settled(path)
     assert moved_on["status"] == "needs_input"
     press(page, "Send")
@@ -120,7 +122,7 @@ def test_many_tabs_can_wait_and_words_typed_in_a_stale_one_answer_nothing_and_ar
 
 def test_the_draft_shows_as_it_is_written_and_the_clock_counts_only_work(page, api):
     path = waiting(api, "What is XQZ?")
-    run = {"run_id": api.get(path).json()["run_id"]}
+    run = {"run_id": api.get(path).json()["run_id"], "kind": "report"}
 
     def status(name, minutes_ago, **fields):
         created_at = (datetime.now(UTC) - timedelta(minutes=minutes_ago)).isoformat()
