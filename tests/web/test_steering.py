@@ -126,12 +126,7 @@ def test_the_draft_shows_as_it_is_written_and_the_clock_counts_only_work(page, a
 
     def status(name, minutes_ago, **fields):
         created_at = (datetime.now(UTC) - timedelta(minutes=minutes_ago)).isoformat()
-        return "status", run | {
-            "kind": "report",
-            "status": name,
-            "phase": "reporting",
-            "created_at": created_at,
-        } | fields
+        return "status", run | {"status": name, "phase": "reporting", "created_at": created_at} | fields
 
     def draft(text, offset):
         return "draft", run | {"text": text, "offset": offset}

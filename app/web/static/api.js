@@ -2,6 +2,7 @@
 
 import { h } from "./dom.js";
 import { askForKey, storedKey } from "./key.js";
+import { plain } from "./words.js";
 
 export class ApiError extends Error {
   /** `status` is 0 when the server gave no answer. `field` names the form's control that is at fault, if one is. */
@@ -91,10 +92,11 @@ export function threadPath(id) {
 function inPlainWords({ detail, errors }) {
   const [, named, rest] = /^`([\w.]+)` (.*)/s.exec(detail ?? "") ?? [];
   const [path, message] = errors ? [errors[0].field, errors[0].message] : [named, named ? `This ${rest}` : detail];
-  const sentence = message
-    ?.replace(/^(String|Input|List|Value) should/, "This should")
-    .replace(/^must /, "This must ")
-    .replace(/`(?:budget\.max_)?([^`]*)`/g, "$1")
-    .replace(/(?<=[\p{L}\p{N})])$/u, ".");
+  const sentence =
+    message &&
+    plain(message)
+      .replace(/^(String|Input|List|Value) should/, "This should")
+      .replace(/^must /, "This must ")
+      .replace(/(?<=[\p{L}\p{N})])$/u, ".");
   return { message: sentence, field: path?.split(".").at(-1) };
 }

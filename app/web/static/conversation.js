@@ -41,7 +41,7 @@ export function drawRunLinks(threadId, runs) {
 
 /** A refresh repeats its question, so it goes by its day and by what it found. */
 function nameOf(run) {
-  if (run.kind !== "refresh") return run.messages[0].content;
+  if (run.kind !== "refresh") return run.question;
   const found = run.changes ? count(run.changes, "change") : "no change";
   return `Refresh, ${moment(run.createdAt)}: ${hasReport(run) ? found : STATUS[run.status].toLowerCase()}`;
 }

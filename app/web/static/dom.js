@@ -1,5 +1,7 @@
 // Building elements. A string only ever becomes a text node, so nothing from a user, a page or a model is parsed.
 
+const DOUBLE_CLICK_MS = 500;
+
 /** `on…` attributes are listeners. Attributes and children that are false, null or undefined are left out. */
 export function h(tag, attributes = {}, ...children) {
   const element = document.createElement(tag);
@@ -31,10 +33,16 @@ export function region(element, draw) {
 /** A modal dialog, which is thrown away when it closes. */
 export function openDialog(title, ...body) {
   const close = h("button", { type: "button", class: "quiet close", onclick: () => dialog.close() }, "Close");
-  const attributes = { closedby: "any", "aria-label": title, onclose: () => dialog.remove() };
+  const attributes = { "aria-label": title, onclose: () => dialog.remove() };
   const dialog = h("dialog", attributes, h("h2", { dir: "auto" }, title), body, close);
-  document.body.appendChild(dialog).showModal();
+  showModal(dialog);
   return dialog;
+}
+
+/** A click outside closes it, but not the second half of the double click that opened it. */
+export function showModal(dialog) {
+  document.body.appendChild(dialog).showModal();
+  setTimeout(() => dialog.setAttribute("closedby", "any"), DOUBLE_CLICK_MS);
 }
 
 /** Only a web address becomes a link. */

@@ -5,7 +5,7 @@ import { fill, h, openDialog, region } from "./dom.js";
 import { statusBadge } from "./history.js";
 import { threadLink } from "./links.js";
 import { openSource } from "./source.js";
-import { valueText } from "./words.js";
+import { plain, valueText } from "./words.js";
 
 const DOUBTS = { partial: "partly supported", unsupported: "unsupported", unchecked: "unchecked" };
 
@@ -60,7 +60,12 @@ function drawRow({ row, number, inputs, names }) {
     ),
     hasCells
       ? names.map((name) => drawCell(name, cells[name], row))
-      : h("td", { colspan: names.length, class: "unfilled" }, statusBadge(status), error && `: ${error.message}`),
+      : h(
+          "td",
+          { colspan: names.length, class: "unfilled" },
+          statusBadge(status),
+          error && `: ${plain(error.message)}`,
+        ),
   ];
 }
 

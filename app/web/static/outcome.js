@@ -4,7 +4,7 @@ import { attempt, problemLine } from "./actions.js";
 import { budgetFields, budgetOf, doubled } from "./budget.js";
 import { h } from "./dom.js";
 import { keepForm } from "./typing.js";
-import { count } from "./words.js";
+import { count, plain } from "./words.js";
 
 const SPENT = ["budget", "deadline"];
 const UNFINISHED = { failed: "failed", incomplete: "cut short", cancelled: "stopped" };
@@ -21,7 +21,8 @@ export function drawOutcome({ id, kind, status, error, warnings, budgets, noChan
   const advice = error?.retryable || isSpent ? "Retry goes on from where it stopped." : "Mend the cause, then retry.";
   return [
     noChange && h("p", { class: "notice unchanged", dir: "auto" }, noChange),
-    status === "failed" && notice("danger", "This run failed.", h("p", {}, error.message), wayOn("Retry", advice)),
+    status === "failed" &&
+      notice("danger", "This run failed.", h("p", {}, plain(error.message)), wayOn("Retry", advice)),
     status === "cancelled" &&
       notice("", "This run was stopped.", null, wayOn("Retry", "It goes on from where it was.")),
     foldOf(warnings),

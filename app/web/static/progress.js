@@ -72,8 +72,8 @@ function drawWait({ service, reason, message, until }) {
 }
 
 function drawSummary({ subQuestions, sources }) {
-  const parts = subQuestions > 1 && `${count(subQuestions, "sub-question")} · `;
-  return ["Research trail", h("small", {}, parts, count(sources, "source"))];
+  const figures = [subQuestions > 1 && count(subQuestions, "sub-question"), sources && count(sources, "source")];
+  return ["Research trail", h("small", {}, figures.filter(Boolean).join(" · "))];
 }
 
 function drawSubQuestion(threadId, { question, steps, coverage }) {

@@ -26,12 +26,19 @@ export function reportView(threadId, isAside) {
   let loading;
 
   /** Resolves once a finished report is in view. */
-  function show(run, query) {
+  function show(run) {
     // A report that was cut short stays in view through a retry, but for while its successor is being written.
     const version = run.reportEvent && !(isWorking(run) && run.draft) && `${run.id} ${run.reportEvent}`;
     if (version && version !== shown.version) {
       const pathOf = (format) => `${threadPath(threadId)}/report?${new URLSearchParams({ format, run: run.id })}`;
-      const setting = { threadId, runId: run.id, query, isAnswer: run.kind === "answer", isAside, pathOf };
+      const setting = {
+        threadId,
+        runId: run.id,
+        query: run.question,
+        isAnswer: run.kind === "answer",
+        isAside,
+        pathOf,
+      };
       loading = load(setting, (...parts) => shown.version === version && fill(element, parts));
       // The draft stays until the report is ready, so that its reader keeps their place.
       if (!draft.isConnected) fill(element, h("p", { class: "waiting" }, "Loading…"));

@@ -28,12 +28,11 @@ export function runView(threadId, { isAside, limits, actions }) {
   /** `thread` is as it was last fetched, which tells what the stream does not. */
   function show(run, { thread, isLatest, canRefresh }) {
     const { id, kind, status, error, pending } = run;
-    const query = run.messages[0].content;
     const isFetched = thread.run_id === id && thread.last_event_id >= run.lastStatusEvent;
     const warnings = isFetched && hasEnded(run) ? thread.warnings : run.warnings;
     const budgets = isLatest && { own: thread.request.budget, most: limits.max_budget };
     const noChange = kind === "refresh" && hasReport(run) && !run.changes && run.messages.at(-1).content;
-    parts.title.show(query);
+    parts.title.show(run.question);
     parts.status.show(status);
     parts.controls.show({ id, isAside, isOver: hasEnded(run), canShare: hasReport(run), canRefresh });
     parts.usage.show({ usage: run.usage, seconds: secondsWorked(run), schedule: !isAside && thread.schedule });
@@ -41,7 +40,7 @@ export function runView(threadId, { isAside, limits, actions }) {
     parts.pending.show(pending && { pending, stopReason: run.stopReason });
     parts.outcome.show({ id, kind, status, error, warnings, budgets, noChange });
     parts.progress.show(run);
-    return parts.result.show(run, query);
+    return parts.result.show(run);
   }
 
   const elements = Object.values(parts).map((part) => part.element);

@@ -29,8 +29,11 @@ export function applyEvent(runs, event) {
 export function groupsOf(runs) {
   const groups = [];
   for (const run of runs.values()) {
+    if (!run.kind) continue; // its first status is yet to come
+    // A refresh asks the question before it again.
+    run.question = (run.kind === "refresh" && groups.at(-1)?.[0].question) || run.messages[0].content;
     if (run.kind === "answer" && groups.length) groups.at(-1).push(run);
-    else if (run.kind) groups.push([run]); // its first status, which tells its kind, may be yet to come
+    else groups.push([run]);
   }
   return groups;
 }

@@ -1,7 +1,7 @@
 // The stored text of a source, page by page, with the quoted passages highlighted.
 
 import { get, threadPath } from "./api.js";
-import { fill, h, webLink } from "./dom.js";
+import { fill, h, showModal, webLink } from "./dom.js";
 import { structured } from "./structure.js";
 import { address, moment } from "./words.js";
 
@@ -10,7 +10,7 @@ export async function openSource(threadId, { id, title, url }, quotes = []) {
   const footer = h("div", { class: "footer" });
   const close = h("button", { type: "button", onclick: () => dialog.close() }, "Close");
   const heading = h("div", {}, h("h2", { id: "source-title", dir: "auto" }, title), webLink(url, address(url)));
-  const dialog = h("dialog", { class: "drawer", closedby: "any", "aria-labelledby": "source-title" }, [
+  const dialog = h("dialog", { class: "drawer", "aria-labelledby": "source-title" }, [
     h("div", { class: "heading" }, heading, close),
     text,
     footer,
@@ -37,7 +37,7 @@ function openUntilBack(dialog) {
     removeEventListener("popstate", close);
     if (history.state?.isSource) history.back();
   });
-  document.body.appendChild(dialog).showModal();
+  showModal(dialog);
 }
 
 function describe(source) {

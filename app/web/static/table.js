@@ -7,9 +7,10 @@ import { gridView } from "./grid.js";
 import { refreshHistory, statusBadge } from "./history.js";
 import { drawTableOutcome } from "./outcome.js";
 import { deleteButton, drawUsage } from "./toolbar.js";
-import { count, nameTab, tableTitle } from "./words.js";
+import { count, nameTab, plain, tableTitle } from "./words.js";
 
 const PAGE_ROWS = 100;
+const ROWS_NAMED = 5;
 const RUNNING_MS = 1000;
 const ENDED_MS = 15_000; // someone else may retry it
 const DOWNLOADS = { xlsx: "Excel", csv: "CSV", json: "JSON" };
@@ -46,13 +47,16 @@ class TableView {
     document.addEventListener("visibilitychange", () => this.#wake());
   }
 
-  /** Only the rows in view are fetched, so a large table costs no more than a small one. */
+  /** While it runs only the rows in view are fetched, so a large table costs no more than a small one. */
   async load() {
     const [turn, offset] = [++this.#turn, this.#offset];
     const table = await get(`${this.path}?${new URLSearchParams({ offset, limit: PAGE_ROWS })}`, { cache: "no-store" });
+    const isUnfinished = ["incomplete", "failed"].includes(table.status);
+    const isKnown = table.updated_at === this.table?.updated_at;
+    const troubles = isUnfinished && (isKnown ? this.troubles : troublesOf(await get(this.path)));
     if (turn !== this.#turn) return;
     if (this.table && this.table.status !== table.status) refreshHistory();
-    this.table = table;
+    Object.assign(this, { table, troubles: troubles || [] });
     this.#show(table, offset);
   }
 
@@ -63,15 +67,20 @@ class TableView {
         this.#wake = resolve;
         setTimeout(resolve, this.table.status === "running" && !document.hidden ? RUNNING_MS : ENDED_MS);
       });
-      this.offline.hidden = await this.load().then(
-        () => true,
-        (error) => (error.isPassing ? false : Promise.reject(error)),
-      );
+      await this.#look();
     }
   }
 
+  async #look() {
+    this.offline.hidden = await this.load().then(
+      () => true,
+      (error) => (error.isPassing ? false : Promise.reject(error)),
+    );
+  }
+
   #show(table, offset) {
-    const { table_id: id, status, counts, warnings, usage } = table;
+    const { table_id: id, status, counts, usage } = table;
+    const warnings = [...this.troubles, ...table.warnings];
     const focused = document.activeElement;
     const budgets = { own: table.budget, most: this.limits.max_budget };
     this.parts.title.show(tableTitle(table));
@@ -120,12 +129,25 @@ class TableView {
       choice.selectedIndex = (choice.selectedIndex + pages + options.length) % options.length;
       this.#offset = Number(choice.value);
       history.replaceState({ offset: this.#offset }, ""); // for a reload, and for the way back from a row's thread
-      this.#wake();
+      this.#look().catch((error) => fill(this.problem, error.message));
     };
     const choice = h("select", { onchange: () => turnBy(0) }, options);
     const turner = (text, pages) => h("button", { type: "button", class: "quiet", onclick: () => turnBy(pages) }, text);
     return [h("label", {}, "Rows ", choice), turner("Previous", -1), turner("Next", 1)];
   }
+}
+
+/** Why rows did not finish, each cause with the numbers of its rows. */
+function troublesOf({ rows }) {
+  const failures = rows.flatMap(({ error }, place) => (error ? { ...error, number: place + 1 } : []));
+  return [...Map.groupBy(failures, ({ code }) => code)].map(([code, alike]) => {
+    const named = alike.slice(0, ROWS_NAMED).map(({ number }) => number);
+    const more = alike.length > ROWS_NAMED ? ` and ${(alike.length - ROWS_NAMED).toLocaleString("en")} more` : "";
+    return {
+      code,
+      message: `${alike.length > 1 ? "Rows" : "Row"} ${named.join(", ")}${more}: ${plain(alike[0].message)}`,
+    };
+  });
 }
 
 function drawTally({ total, completed, queued, running }) {

@@ -146,7 +146,7 @@ class ThreadView {
     const latest = this.#latest();
     const canGoOn = group.includes(latest) && hasEnded(latest);
     const canRefresh = canGoOn && group[0].kind !== "verify" && [...this.#runs.values()].some(hasReport);
-    const mode = latest.kind === "answer" ? "answer" : "report";
+    const mode = ["answer", "verify"].includes(latest.kind) ? "answer" : "report";
     if (!this.#views.has(group[0].id)) {
       this.#views.clear();
       fill(this.list);
@@ -156,7 +156,7 @@ class ThreadView {
     );
     this.links.show(groups.length > 1 && runLinksOf(groups, group));
     this.followUp.show(group.includes(latest) ? canGoOn && { runId: latest.id, mode } : { isEarlier: true });
-    nameTab(group.at(-1).status, group[0].messages[0].content);
+    nameTab(group.at(-1).status, group[0].question);
     return Promise.all(loading);
   }
 

@@ -25,6 +25,11 @@ export function count(number, noun, plural = `${noun}s`) {
   return `${number.toLocaleString("en")} ${number === 1 ? noun : plural}`;
 }
 
+/** The API sets a field's name in backticks. */
+export function plain(message) {
+  return message.replace(/`(?:budget\.max_)?([^`]*)`/g, "$1");
+}
+
 export function duration(seconds) {
   if (seconds === 0) return "under 1 s";
   const minutes = Math.floor(seconds / 60);
