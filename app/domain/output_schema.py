@@ -1,7 +1,7 @@
 """The caller's JSON Schema for `report.data`: which schemas are accepted, and where a value breaks one."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from jsonschema import Draft3Validator, Draft202012Validator, SchemaError, ValidationError
@@ -53,6 +53,10 @@ def resolve(reference: str, schema: Schema) -> Any:
     """The part of the schema that a local `$ref` points to."""
     resolver = Registry().resolver_with_root(DRAFT202012.create_resource(schema))
     return resolver.lookup(reference).contents
+
+
+def pointer_to(path: Iterable[object]) -> str:
+    return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in path)
 
 
 def _check_form(part: Any, schema: Schema) -> None:

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from pydantic import AfterValidator, BaseModel, Field, StringConstraints, field_validator
 
 from app.domain.notice import Failure, Notice
-from app.domain.output_schema import Schema, small_schema
+from app.domain.output_schema import Schema, pointer_to, small_schema
 from app.domain.report import Support
 from app.domain.request import Budget, HttpUrl, Input, Line, Prose, ResearchRequest
 from app.domain.strings import Storable
@@ -93,10 +93,6 @@ class TableRequest(TableOptions):
     rows: list[GivenRow] = Field(min_length=1, max_length=MAX_ROWS)
 
 
-def pointer_of(column: str) -> str:
-    return "/" + column.replace("~", "~0").replace("/", "~1")
-
-
 def _rooted(part: Any, column: str) -> Any:
     """A column's `$ref` starts from the column's own schema, which is now a part of the row's."""
     if isinstance(part, list):
@@ -105,7 +101,7 @@ def _rooted(part: Any, column: str) -> Any:
         return part
     rooted = {key: _rooted(value, column) for key, value in part.items()}
     if isinstance(target := part.get("$ref"), str) and (target == "#" or target.startswith("#/")):
-        rooted["$ref"] = f"#/properties{quote(pointer_of(column))}{target[1:]}"
+        rooted["$ref"] = f"#/properties{quote(pointer_to([column]))}{target[1:]}"
     return rooted
 
 

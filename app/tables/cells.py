@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
+from app.domain.output_schema import pointer_to
 from app.domain.report import Report
-from app.domain.table import CellEvidence, FoundCell, pointer_of
+from app.domain.table import CellEvidence, FoundCell
 
 T = TypeVar("T")
 
@@ -38,4 +39,4 @@ def _cell(column: str, report: Report, evidence: Mapping[str, CellEvidence], sho
 
 def _within(column: str, by_pointer: Mapping[str, T]) -> list[T]:
     """What is said of the column's value or, of a list or an object, of its parts."""
-    return [each for pointer, each in by_pointer.items() if f"{pointer}/".startswith(f"{pointer_of(column)}/")]
+    return [each for pointer, each in by_pointer.items() if f"{pointer}/".startswith(f"{pointer_to([column])}/")]

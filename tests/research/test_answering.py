@@ -186,3 +186,15 @@ async def test_another_language_costs_at_most_one_small_call(lab, language, call
     lab.edit("Answer", {"answer": "`lock_timeout` [e1]."})
     thread = await lab.research(mode="answer", language=language)
     assert (thread.report.language, thread.usage.model_calls) == (language, calls)
+
+
+async def test_a_value_finds_its_field_however_the_model_spells_it(lab):
+    lab.pages(acme=ACCOUNTS)
+    fields = {"Revenue/year": {"type": "array"}, "Home city": {"type": "string"}, "P/E": {"type": "number"}}
+    said = [value("/Revenue/year/0", 1775), value("/home_city", "Oslo")]
+    lab.edit("Data", {"values": said, "missing": [{"pointer": "/P/E", "reason": "No price is given."}]})
+
+    thread = await lab.research(GROWTH, mode="answer", output_schema={"type": "object", "properties": fields})
+
+    assert thread.report.data == {"Revenue/year": [1775], "Home city": "Oslo"}
+    assert thread.report.reasons == {"/P~1E": "No price is given."}

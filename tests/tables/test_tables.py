@@ -8,11 +8,12 @@ import pytest
 from sqlalchemy import text
 from standardwebhooks import Webhook
 
-from app.domain.errors import InvalidInput, NotFound, WrongState
+from app.domain.errors import CapReached, InvalidInput, NotFound, WrongState
 from app.domain.request import Budget, ResearchRequest
 from app.domain.table import TableRequest
 from app.runs.sweeper import Sweeper
 from app.runs.threads import ThreadFilter
+from app.tenants.keys import current_caller
 from evals.harness.service import running
 from tests.tables.conftest import COLUMNS, FIRMS, NOT_STATED, read_the_filing, rows_for
 
@@ -86,6 +87,7 @@ async def test_a_failed_row_spoils_no_other_and_a_retry_runs_only_that(serve, st
     assert (news[0]["table_id"], news[0]["metadata"]) == (table.table_id, {"job": 7})
 
 
+@pytest.mark.parametrize("deployment", ["embedded"], indirect=True)
 async def test_one_budget_finishes_some_rows_whole_and_a_larger_one_the_rest(serve):
     service = await serve()
 
@@ -101,12 +103,12 @@ async def test_one_budget_finishes_some_rows_whole_and_a_larger_one_the_rest(ser
     assert (table.status, table.usage.searches, table.budget.max_tokens) == ("completed", 3, 40_000)
 
 
-@pytest.mark.parametrize("places", [{"tenant_runs": 3}, {"worker_slots": 3}], ids=["tenant", "worker"])
-async def test_large_tables_leave_room_for_other_runs_and_can_be_cancelled_and_deleted(serve, standin, places):
+async def test_large_tables_leave_room_for_other_runs_and_can_be_cancelled_and_deleted(serve, standin, deployment):
+    places = {"tenant_runs": 3} if deployment.production else {"worker_slots": 3}
     service = await serve(tenant_backlog=1, **places)
     tables, threads = service.tables, service.threads
     held = standin.script("chat", match="firm: ", hang=True)
-    table, other = [await tables.start(TENANT, table_of(*["Acme"] * size)) for size in (200, 3)]
+    table, other = [await tables.start(TENANT, table_of(*["Acme"] * size)) for size in (200, 1)]
     await held.reached(2)
 
     for tenant in (TENANT, "rival"):
@@ -153,3 +155,18 @@ async def test_a_table_is_kept_whole_until_it_expires(serve, standin):
     async with service.database.read() as connection:
         for name in ("research_tables", "table_rows", "threads", "sources", "checkpoints"):
             assert await connection.scalar(text(f"SELECT count(*) FROM {name}")) == 0
+
+
+@pytest.mark.parametrize("deployment", ["production"], indirect=True)
+async def test_rows_draw_on_the_monthly_cap_of_the_key_that_started_them(serve):
+    service = await serve(tenant_runs=1)
+    key = await service.keys.create(TENANT, monthly_tokens=10_100)
+    current_caller.set(await service.keys.caller_of(key))
+
+    table = await ended(service, await service.tables.start(TENANT, table_of(*["Acme"] * 50)))
+
+    assert [row.error and row.error.code for row in table.rows] == [None, *["monthly_cap"] * 49]
+    assert table.rows[2].thread_id is None
+    with pytest.raises(CapReached):
+        await service.tables.retry(TENANT, table.table_id)
+    assert (await service.tables.get(TENANT, table.table_id)).status == "incomplete"

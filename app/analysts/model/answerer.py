@@ -12,7 +12,7 @@ from app.analysts.model.reader import leads, moves_of, remarks_of, tags_of, what
 from app.analysts.model.replies import AimReply, AnswerReply, DataReply, LookingReply
 from app.domain.answers import Aim, Aiming, Answered, Answering
 from app.domain.judgements import Excerpt, Moves, Notes, Value
-from app.domain.output_schema import Schema
+from app.domain.output_schema import Schema, pointer_to
 from app.domain.report import Block
 from app.text.drafts import read_draft
 from app.text.inline import one_line
@@ -119,11 +119,14 @@ def _answer_tokens(answering: Answering) -> int:
 
 def _answered(reply: LookingReply, answering: Answering, excerpts: list[Excerpt], marked: list[Excerpt]) -> Answered:
     reading, cited_as = answering.reading, {mark.id: each.id for mark, each in zip(marked, excerpts, strict=True)}
-    blocks, values, reasons, is_found = _blocks(reply, marked), _values(reply, marked), {}, False
+    blocks, values, reasons, is_found = _blocks(reply, marked), _values(reply, marked, answering.schema), {}, False
     if isinstance(reply, AnswerReply):
         is_found = reply.found and bool(blocks)
     elif isinstance(reply, DataReply):
-        is_found, reasons = bool(values), {each.pointer: each.reason for each in reply.missing}
+        is_found, reasons = (
+            bool(values),
+            {_as_declared(each.pointer, answering.schema): each.reason for each in reply.missing},
+        )
     cited = [key for block in blocks for sentence in block.sentences for key in sentence.evidence]
     cited += [key for value in values for key in value.evidence]
     new = [each.id for each in reading.passages]
@@ -142,11 +145,11 @@ def _blocks(reply: LookingReply, marked: list[Excerpt]) -> list[Block]:
     return [block for section in sections for block in section.blocks]
 
 
-def _values(reply: LookingReply, marked: list[Excerpt]) -> list[Value]:
+def _values(reply: LookingReply, marked: list[Excerpt], schema: Schema | None) -> list[Value]:
     ids = {each.id for each in marked}
     values = [
         Value(
-            pointer=each.pointer,
+            pointer=_as_declared(each.pointer, schema),
             value=each.value,
             evidence=[key for number in dict.fromkeys(each.cite) if (key := f"e{number}") in ids],
             formula=each.formula.strip("{=} ") if any(map(str.isdigit, str(each.value))) else "",
@@ -155,6 +158,22 @@ def _values(reply: LookingReply, marked: list[Excerpt]) -> list[Value]:
         if each.value is not None
     ]
     return [without_invented_links(value, marked) for value in values]
+
+
+def _as_declared(pointer: str, schema: Schema | None) -> str:
+    """Models write a field such as `P/E ratio` without its escape, in another case, or as `p/e_ratio`."""
+
+    def loosely(name: str) -> str:
+        return name.strip("/ ").replace("_", " ").casefold()
+
+    fields = {pointer_to([name]): name for name in (schema or {}).get("properties", {})}
+    steps = pointer.strip().removeprefix("/").split("/")
+    for depth in range(len(steps), 0, -1):
+        head = "/".join(steps[:depth])
+        fitting = [key for key, name in fields.items() if loosely(head) in (loosely(name), loosely(key))]
+        if fitting and f"/{head}" not in fields:
+            return "/".join([fitting[0], *steps[depth:]])
+    return pointer
 
 
 def _complaint(answered: Answered, answering: Answering) -> str | None:

@@ -8,13 +8,14 @@ from langgraph.graph import START, StateGraph
 from app.domain.errors import BudgetSpent, ModelError, UnusableSchema
 from app.domain.judgements import Assertion, Value
 from app.domain.notice import Failure
+from app.domain.output_schema import pointer_to
 from app.domain.ports import Services
 from app.research.checking import rule_on, unless_unchecked
 from app.research.effort import CHARS_PER_TOKEN, effort_for
 from app.research.excerpts import excerpts_of, within_chars
 from app.research.judging import in_time
 from app.research.nodes import Graph, add_steps
-from app.research.reporting.shaping import path_of, pointer_to, shape
+from app.research.reporting.shaping import path_of, shape
 from app.research.state import Filling
 from app.text.length import shorten
 

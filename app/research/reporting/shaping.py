@@ -13,7 +13,7 @@ from referencing.exceptions import Unresolvable
 from app.cpu import OutOfTime, holds_within, within_cpu
 from app.domain.errors import UnusableSchema
 from app.domain.judgements import Value
-from app.domain.output_schema import Schema, resolve, violations
+from app.domain.output_schema import Schema, pointer_to, resolve, violations
 
 MAX_DEPTH = 32
 SECONDS = 5
@@ -69,10 +69,6 @@ def _shape(values: list[Value], schema: Schema) -> Shaped:
     except (RecursionError, Unresolvable, re.error):
         raise UnusableSchema("has a $ref or a pattern that cannot be applied to what was found") from None
     return Shaped(data, builder.held, builder.refused, list(dict.fromkeys(missing)))
-
-
-def pointer_to(path: Iterable[object]) -> str:
-    return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in path)
 
 
 def _pointers(error: ValidationError) -> Iterator[str]:

@@ -6,13 +6,14 @@ from app.domain.answers import Answered, Answering
 from app.domain.errors import BudgetSpent
 from app.domain.judgements import Reading
 from app.domain.notice import Failure
+from app.domain.output_schema import pointer_to
 from app.domain.ports import Services
 from app.domain.report import Section
 from app.research.effort import LEAST_READING_CHARS, reading_tokens
 from app.research.evaluate import WAVE_SECONDS
 from app.research.jobs.answer.state import AnswerState
 from app.research.judging import analysts_allowance, judge
-from app.research.reporting.shaping import path_of, pointer_to
+from app.research.reporting.shaping import path_of
 from app.research.reporting.wording import wording_for
 from app.research.researcher.rank import rank
 from app.research.researcher.read import act_on, begin_reading
