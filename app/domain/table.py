@@ -111,6 +111,8 @@ class CellEvidence(BaseModel):
     quote: str
     url: str
     page: int | None
+    file: str | None = None  # in an archive or a message, the one whose page it is
+    ocr: bool = False  # it was read by OCR, so a figure may be misread
     title: str
     source_id: str
     start: int

@@ -47,7 +47,8 @@ def _headings(table: ResearchTable, inputs: list[str]) -> list[str]:
 
 
 def _remark(cell: FoundCell) -> str:
-    return " ".join(filter(None, [cell.formula and f"Worked out as {cell.formula}.", cell.reason]))
+    ocr = "Read by OCR, so a figure may be misread." * any(each.ocr for each in cell.evidence)
+    return " ".join(filter(None, [cell.formula and f"Worked out as {cell.formula}.", ocr, cell.reason]))
 
 
 def _to_csv(table: ResearchTable) -> bytes:
@@ -162,7 +163,8 @@ def _shown(value: Any) -> str:
 
 
 def _source(evidence: CellEvidence) -> str:
-    return name_of(evidence.url) if is_document(evidence.url) else evidence.title
+    name = name_of(evidence.url) if is_document(evidence.url) else evidence.title
+    return f"{name}, {evidence.file}" if evidence.file else name
 
 
 def _note(cell: FoundCell) -> str:
