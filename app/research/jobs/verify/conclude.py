@@ -21,12 +21,20 @@ from app.research.state import Passage
 from app.text.cards import name_of
 from app.text.given import GivenSentence
 from app.text.given.checks import sentence_with, working_in
+from app.text.given.pointers import Pointer
 from app.text.given.wording import Reasons
 from app.text.inline import one_line
 from app.text.length import shorten
 from app.text.markdown import to_markdown
 
-_SUPPORT: dict[str, Support] = {"supported": "supported", "partial": "partial", "unchecked": "unchecked"}
+MOST_CAUSES = 3
+
+_SETTLED: dict[str, tuple[Verdict, Support]] = {
+    "supported": ("supported", "supported"),
+    "wrong_source": ("partial", "partial"),
+    "partial": ("partial", "partial"),
+    "contradicted": ("contradicted", "unsupported"),
+}
 
 
 async def conclude(state: VerifyState, services: Services) -> None:
@@ -57,7 +65,7 @@ async def conclude(state: VerifyState, services: Services) -> None:
     await services.events.emit(
         f"conclude:{state.retries}",
         *(SectionEvent(index=index, **dict(section)) for index, section in enumerate(sections)),
-        *(WarningEvent(code=each.code, message=each.message) for each in _with_causes(notices, halts)),
+        *(_with_causes(each, halts) for each in notices),
     )
     reason = budget_reason(halt.code for halt in halts) or ("stuck" if halts else "sufficient")
     state.outcome = Outcome(status="incomplete" if halts else "completed", stop_reason=reason, report=report)
@@ -113,40 +121,36 @@ class _Verdicts:
             is_true = decision.verdict == "supported" and found
             elsewhere = self._reasons.found_in.format(found=self._named(found)) if is_true else ""
             return "dead_link", "partial" if is_true else "unsupported", f"{troubles} {elsewhere}"
-        if decision.verdict not in ("not_found", "unchecked"):
-            verdict: Verdict = "partial" if decision.verdict == "wrong_source" else decision.verdict  # type: ignore[assignment]
-            return verdict, _SUPPORT.get(verdict, "unsupported"), reason
+        if decision.verdict in _SETTLED:
+            return *_SETTLED[decision.verdict], reason
         if halt := halt_of(sentence, self._state):
             # The endpoint's address and words do not belong in a report.
             return "not_found", "unchecked", self._reasons.unchecked.format(cause=halt.message * is_budget(halt))
         if troubles and all((pointer.url or pointer.file) and not each.sources for pointer, each in opened.items()):
             return "dead_link", "unchecked", troubles
-        return "not_found", _SUPPORT.get(decision.verdict, "unsupported"), reason
+        return "not_found", "unchecked" if decision.verdict == "unchecked" else "unsupported", reason
 
     def _reason(self, sentence: GivenSentence, decision: Decision, found: list[Passage]) -> str:
         read = [each for each in sentence.cited if self._state.opened[each.work].sources]
         cited, own = "; ".join(each.written for each in read), cited_sources(sentence, self._state.opened)
-        if decision.verdict == "wrong_source":
-            elsewhere = self._named(each for each in found if each.source_id not in own)
-            is_wholly = not any(each.source_id in own for each in found)
-            told = self._reasons.wrong_source.format(found=elsewhere, cited=cited)
-            return (
-                told if is_wholly else f"{self._reasons.partly_wrong_source.format(found=elsewhere)} {decision.reason}"
-            )
+        elsewhere = [each for each in found if each.source_id not in own]
+        if decision.verdict == "wrong_source" and elsewhere == found != []:
+            return self._reasons.wrong_source.format(found=self._named(elsewhere), cited=cited)
+        if decision.verdict == "wrong_source" and elsewhere:
+            return f"{self._reasons.partly_wrong_source.format(found=self._named(elsewhere))} {decision.reason}"
         if decision.verdict == "not_found" and not decision.reason:
             return self._reasons.not_in.format(cited=cited) if cited else self._reasons.nowhere
-        pages = {page for each in read for page in each.pages}
-        at = {self._page(each) for each in map(Passage.of, decision.evidence) if each.source_id in own}
-        if (
-            decision.verdict == "supported"
-            and at
-            and None not in at
-            and all(each.pages for each in read)
-            and not at & pages
-        ):
-            place = self._reasons.labels.page.format(number=", ".join(map(str, sorted(filter(None, at)))))
-            return f"{decision.reason} {self._reasons.elsewhere.format(found=place)}"
+        if decision.verdict == "supported":
+            return f"{decision.reason} {self._other_pages(read, decision, own)}"
         return decision.reason
+
+    def _other_pages(self, read: list[Pointer], decision: Decision, own: list[str]) -> str:
+        """A printed page's number is seldom the file's, so this is a remark and no fault."""
+        pages = (self._page(each) for each in map(Passage.of, decision.evidence) if each.source_id in own)
+        at = sorted(set(filter(None, pages)))
+        if not at or any(not each.pages or set(each.pages) & set(at) for each in read):
+            return ""
+        return self._reasons.elsewhere.format(found=self._reasons.labels.page.format(number=", ".join(map(str, at))))
 
     def _against(self, sentence: GivenSentence, decision: Decision, passages: list[Passage]) -> Passage | None:
         """The sentence or row of the source that says otherwise."""
@@ -179,12 +183,9 @@ def _notices(halts: list[Failure], decisions: list[Decision], reasons: Reasons) 
     return notices + [Notice(code="not_checked", message=reasons.cut_short)] * bool(halts)
 
 
-def _with_causes(notices: list[Notice], halts: list[Failure]) -> list[Notice]:
-    causes = " ".join(list(dict.fromkeys(f"{halt.message.rstrip('.')}." for halt in halts))[:3])
-    return [
-        Notice(code=each.code, message=f"{each.message} {causes * (each.code != 'no_model')}".strip())
-        for each in notices
-    ]
+def _with_causes(notice: Notice, halts: list[Failure]) -> WarningEvent:
+    causes = dict.fromkeys(f"{halt.message.rstrip('.')}." for halt in halts if notice.code == "not_checked")
+    return WarningEvent(code=notice.code, message=" ".join([notice.message, *list(causes)[:MOST_CAUSES]]))
 
 
 def _references(passages: Iterable[Passage], sources: Mapping[str, Source]) -> list[Reference]:

@@ -27,6 +27,10 @@ TABLE_REACH = 8  # a table's figures are built on from this many times as far aw
 QUERY_CHARS = 300
 
 _TO_MEND = "Add the passages, sentences or working that account for this, or else fail it."
+_NOT_CITED = (
+    "You found it supported, but by no passage of what it cites. Add one that bears out what it is cited for, "
+    "or else it is wrong_source."
+)
 
 
 async def judge(batch: Batch, services: Services) -> None:
@@ -107,7 +111,6 @@ class _Referee:
         standing.shown = standing.shown if standing.note else list(decision.evidence)
 
     def _test(self, sentence: GivenSentence, standing: Standing, decision: Decision) -> None:
-        cited = cited_sources(sentence, self._opened)
         if not (decision.evidence or decision.premises or decision.working):
             decision.verdict, decision.reason = "not_found", self._reasons.no_grounds
             note = "You found it supported, but named no passage or sentence that supports it."
@@ -116,11 +119,19 @@ class _Referee:
             decision.verdict, decision.reason, decision.working = "partial", faults, []
             standing.send_back(faults, f"You found it supported, but code objects: {faults} {_TO_MEND}")
         else:
-            is_own = [self._evidence[key].source_id in cited for key in decision.evidence]
-            is_all_read = bool(cited) and all(self._opened[each.work].sources for each in sentence.cited)
-            is_elsewhere = not (any(is_own) or decision.premises) or decision.verdict == "wrong_source"
-            is_wrong = sentence.cites_for_itself and is_all_read and is_elsewhere and not all(is_own)
-            decision.verdict = "wrong_source" if is_wrong else "supported"
+            self._test_citation(sentence, standing, decision)
+
+    def _test_citation(self, sentence: GivenSentence, standing: Standing, decision: Decision) -> None:
+        """A source is wrong only if the sentence itself cites it, it was read, and another has what it lacks."""
+        cited = cited_sources(sentence, self._opened)
+        is_own = [self._evidence[key].source_id in cited for key in decision.evidence]
+        if not (sentence.cites_for_itself and all(self._opened[each.work].sources for each in sentence.cited)):
+            decision.verdict = "supported"
+        elif decision.verdict == "supported" and not any(is_own):
+            decision.verdict = "wrong_source" if is_own else "supported"
+            standing.send_back("citation", _NOT_CITED, [_query(sentence)])
+        elif all(is_own) and is_own:
+            decision.verdict = "supported"
 
     def _faults(self, sentence: GivenSentence, decision: Decision) -> list[str]:
         working = working_in(sentence.words, decision.working)

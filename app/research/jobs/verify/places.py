@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain, zip_longest
+from itertools import chain
 
 from app.domain.sources import Source, Span
 from app.text.contents import pages_from, passages_in, section_named
@@ -13,7 +13,8 @@ from app.text.outline import outline_of
 from app.text.ranking import relevance
 
 OPENING_CHARS = 1_500
-WEAKEST = 0.3  # of the best passage's score
+WEAK = 0.3  # of the best passage's score
+WEAK_ROOM = 0.3  # a paraphrase scores low, so weak passages may fill this much of the room
 MOST_WEIGHED = 12  # passages whose figures are read
 
 _NUMBER = r"(?:[A-Z]\.)?\d+(?:\.\d+)*"
@@ -34,19 +35,19 @@ def best_among(source: Source, spans: Sequence[Span], clauses: Sequence[str], wo
     outline = outline_of(source)
     texts = {span: f"{outline.heading(span)}\n{source.text[slice(*span)]}" for span in spans}
     overall = relevance(words, list(texts.values()))
-    orders = []
+    orders, strong = [], set[Span]()
     for clause in clauses:
-        scores = [own + whole / 3 for own, whole in zip(relevance(clause, list(texts.values())), overall, strict=True)]
-        scored = sorted(zip(scores, texts, strict=True), key=lambda pair: -pair[0])
-        orders.append([span for score, span in scored if score >= WEAKEST * scored[0][0]])
-    ranked = list(dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*orders)))))
-    weighed = {span: texts[span] for span in list(dict.fromkeys([*ranked, *texts]))[:MOST_WEIGHED]}
-    taken = list(dict.fromkeys([*holding(words, weighed), *ranked[:1]]))
-    room -= sum(end - start for start, end in taken)
+        own = relevance(clause, list(texts.values()))
+        scores = {span: score + whole / 3 for span, score, whole in zip(texts, own, overall, strict=True)}
+        orders.append(order := sorted(scores, key=scores.__getitem__, reverse=True))
+        strong.update(span for span in order if scores[span] >= WEAK * scores[order[0]])
+    ranked = list(dict.fromkeys(chain.from_iterable(zip(*orders, strict=True))))
+    taken = list(dict.fromkeys([*holding(words, {span: texts[span] for span in ranked[:MOST_WEIGHED]}), *ranked[:1]]))
+    chars = sum(end - start for start, end in taken)
     for span in ranked:
-        if span not in taken and room > 0:
+        if span not in taken and chars < (room if span in strong else room * WEAK_ROOM):
             taken.append(span)
-            room -= span.end - span.start
+            chars += span.end - span.start
     return taken
 
 
