@@ -100,6 +100,8 @@ def _ends_sentence(text: str, start: int, stop: re.Match[str]) -> bool:
 
 def _is_abbreviation(text: str, start: int, stop: re.Match[str]) -> bool:
     word = text[max(start, stop.start() - 12) : stop.start()].rpartition(" ")[2].lstrip("([\"'“¿¡\n")
+    if word in ("ms", "ft"):  # units, where Ms. and Ft. are titles
+        return False
     if word.lower() in _NEVER_LAST and (len(word) == 1 or not word.isupper()):
         return True
     if word.lower() in _SELDOM_LAST:

@@ -25,6 +25,8 @@ def cited(text):
         f"Sales [rose][one] by a tenth. Costs [fell][two] in spring.\n\n[one]: {A}\n[two]: {B}",
         f"Sales rose (Lee, 2020). Park (2019) saw costs fall.\n\n# Works cited\n- Lee (2020). {A}\n- Park (2019). {B}",
         f'<p>Sales rose <a href="{A}">by a tenth</a>.</p><ul><li>Costs fell.<sup><a href="{B}">2</a></sup></li></ul>',
+        f"Waits rose to 20 ms.¹ Costs fell in the spring.²\n\n| 1 | {A} |\n| 2 | {B} |",
+        f"Sales rose by a tenth [9]. Costs fell in the spring [10].\n\nSources\n\n9. {A} and more 10.Park {B}",
         f"销售额增长了十分之一【1】。成本在春季下降了[2]。\n\n## 参考来源\n\n1. {A}\n2. {B}",
         f"| Item | Change |\n|---|---|\n| Sales | 10% [1] |\n| Costs [2] | -3% |\n\nSources\n1. {A}\n2. {B}",
     ],

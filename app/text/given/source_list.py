@@ -22,7 +22,7 @@ _WORKING = re.compile("Working|计算过程|Memória de cálculo|Operaciones")  
 _DEFINITION = re.compile(r"\[\^([^\[\]]{1,60})\]:|\[([^\[\]]{1,60})\]:(?=\s*<?(?:http|www|\S+\.\w+))")
 _BRACKETED = re.compile(r"(?<!\S)\*{0,2}\\?[\[【](\d{1,4})\\?[\]】](?!\()[*:.]*|(?<=[;；：。])[\[【](\d{1,4})[\]】]")
 _RAISED = re.compile(rf"(?<!\S)({NOTE_LABEL})(?![⁰¹²³⁴⁵⁶⁷⁸⁹])")
-_NUMBERED = re.compile(r"(\d{1,3})\.? ")
+_NUMBERED = re.compile(r"(\d{1,3})(?:\.? |\.(?=[^\W\d]))")
 _MARK = re.compile(rf"[\[【]\^?(\d{{1,4}})[\]】,]|(?<=\S)({NOTE_LABEL})")
 _SAME_SOURCE = re.compile(r"\W*(?:ibid|id\.|同上|同前)", re.IGNORECASE)
 _LETTERED = re.compile(r"([ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏᵐⁿᵖʳˢᵗᵘᵛʷˣʸᶻ]+) ([^;]+)")
@@ -75,13 +75,18 @@ class SourceList:
             if block.kind not in ("code", "heading") and self._add(_labelled(block, words, place in listed), block):
                 self.taken.add(place)
         self.taken |= listed
+        self._read_untitled(blocks)
+
+    def _read_untitled(self, blocks: Sequence[GivenBlock]) -> None:
+        """A list with no title, or a page's footnotes, is known by the marks that nothing else answers."""
         marks = {_plain_label(each[1] or each[2]) for each in _MARK.finditer(self._text)}
         unlisted = marks - {entry.label for entry in self.entries}
-        # A list with no title, or a page's footnotes, is known by the marks that nothing else answers.
         for place, block in enumerate(blocks):
-            words = self._text[slice(*block.span)]
-            label, rest = _number_of(block, words)
-            if place not in self.taken and label in unlisted and not _MARK.search(rest) and pointers_in(rest):
+            label, rest = _number_of(block, self._text[slice(*block.span)])
+            if place in self.taken or label not in unlisted or _MARK.search(rest):
+                continue
+            # A PDF's footnotes may be read as a table of two columns.
+            if pointers_in(rest) or len(block.cells) == 2 or place - 1 in self.taken:
                 self.taken.add(place)
                 self._add([(label, "", rest)], block)
 
@@ -138,17 +143,26 @@ def _labelled(block: GivenBlock, words: str, is_listed: bool) -> list[tuple[str,
             shared = "" if opens else words[: ends[0]]
             spans = zip(labels, pairwise(ends), strict=True)
             return [(each[each.lastindex or 0], shared, words[each.end() : end]) for each, (_, end) in spans]
-    if not is_listed or block.kind == "header":
-        return []
     label, rest = _number_of(block, words)
-    return [(label, "", rest)]
+    return list(_run_together(label, rest)) if is_listed and (label or block.kind != "header") else []
+
+
+def _run_together(label: str, words: str) -> Iterator[tuple[str, str, str]]:
+    """A PDF's line that happens to be full runs on into the next entry."""
+    while label and (following := re.search(rf"(?<![.,]) {int(label) + 1}\. ?(?=[^\W\d])", words)):
+        if not pointers_in(words[following.end() :]) or not pointers_in(words[: following.start()]):
+            break
+        yield label, "", words[: following.start()]
+        label, words = str(int(label) + 1), words[following.end() :]
+    yield label, "", words
 
 
 def _number_of(block: GivenBlock, words: str) -> tuple[str, str]:
     if block.number is not None:
         return str(block.number), words
-    number = _NUMBERED.match(words.lstrip("| "))
-    return (number[1], words.lstrip("| ")[number.end() :]) if number else ("", words)
+    words = " ".join(words.replace("|", " ").split()) if block.cells else words
+    number = _NUMBERED.match(words)
+    return (number[1], words[number.end() :]) if number else ("", words)
 
 
 def _opens_with_source(words: str) -> bool:
