@@ -55,6 +55,15 @@ async def test_a_client_starts_answers_watches_and_reads(server, key, api, outsi
     assert any(message.startswith("Searched for ") for _, message in steps)
 
 
+async def test_a_client_verifies_a_text(server, key):
+    async with connected(server, key) as client:
+        started = await call(client, "verify_text", text="A value without a unit is not read as milliseconds.")
+        await call(client, "wait_for_research", thread_id=started["thread_id"])
+        marked = await call(client, "get_report", thread_id=started["thread_id"])
+
+    assert "*(contradicted: " in marked
+
+
 async def test_a_mistake_comes_back_as_a_tool_error_that_names_the_cause(server, key, finished):
     another_tenants = finished[1].removeprefix("/threads/")
     mistakes = [

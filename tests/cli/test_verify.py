@@ -1,6 +1,7 @@
 """The command, with no model: what code alone can check, and the exit status that gates a build."""
 
 import json
+import re
 
 import pytest
 
@@ -40,15 +41,17 @@ def test_a_wrong_figure_quotation_or_link_fails_the_build_at_its_line(verify, st
         f"{SOUND}Its warehouse in Oslo holds 950 tonnes of steel [1].\n\n"
         'The chair said that "demand for anvils has never been weaker" at the meeting [1].\n\n'
         f"Acme has a [new logo]({standin.url}/page/gone) this year.\n\n"
+        "Acme sold 900 anvils in Norway in 2023 [1].\n\nThe presses stamp an anvil every 2000 ms [1].\n\n"
     )
 
     finished = verify(text, "--format", "json")
 
     assert finished.code == 4
-    for fault in ("draft.md:3: contradicted", "holds 900 tonnes", "draft.md:5: contradicted", "draft.md:7: dead_link"):
-        assert fault in finished.err
+    faults = re.findall(r"^draft.md:(\d+: \w+)", finished.err, re.M)
+    assert faults == ["3: contradicted", "5: contradicted", "7: dead_link", "9: contradicted", "11: not_found"]
+    assert "The source says: “Its warehouse in Oslo holds 900 tonnes of steel.”" in finished.err
     assert "no_model" in [each["code"] for each in json.loads(finished.out)["warnings"]]
-    assert verify(text, "--allow", "contradicted,dead_link").code == 0
+    assert verify(text, "--allow", "contradicted,dead_link,not_found").code == 0
 
 
 def test_a_wrong_file_or_flag_is_not_a_failed_claim(deepresearch, verify):

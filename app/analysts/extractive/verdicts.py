@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from app.domain.judgements import Excerpt
 from app.domain.verification import Allegation, Decision, Verifying
-from app.text.given.checks import figure_faults, is_quoted_from, quotations, sentence_with, working_in
+from app.text.given.checks import figure_faults, is_quoted_from, missing_amounts, quotations, sentence_with, working_in
 from app.text.given.wording import Reasons, reasons_in
 from app.text.inline import plain_text
 from app.text.numbers import missing_numbers
@@ -13,6 +13,7 @@ from app.text.support import is_supported
 from app.text.terms import terms
 
 SAME_SENTENCE = 0.7  # of a claim's words, in one sentence of the source
+NEARLY_VERBATIM = 0.9
 
 _OWN_VIEW = re.compile(
     r"\b(?:I|[Mm]y|[Yy]our?|[Ww]e (?:recommend|suggest|think|believe|advise)|our (?:view|opinion|advice))\b"
@@ -20,7 +21,6 @@ _OWN_VIEW = re.compile(
     r"|\b(?:should|ought)\b|建议|我认为|我们认为|应该|不妨|你"
 )
 _NEGATION = re.compile(r"\b(?:not?|never|none|neither|cannot|without)\b|n['’]t\b|[不未没无非]", re.IGNORECASE)
-_YEAR = re.compile(r"(?:19|20)\d\d")
 
 
 def verify(verifying: Verifying) -> dict[int, Decision]:
@@ -45,7 +45,7 @@ def _decide(claim: Allegation, evidence: dict[str, Excerpt], reasons: Reasons) -
 
 def _against(claim: Allegation, passages: Sequence[Excerpt], reasons: Reasons) -> Decision:
     texts, quoted = [each.in_context for each in passages], quotations(claim.text)
-    has_figures = not all(map(_YEAR.fullmatch, missing_numbers(claim.text, [])))
+    has_figures = bool(missing_amounts(claim.text, []))
     if not passages:
         is_checkable = has_figures or quoted
         return Decision(verdict="not_found") if is_checkable else _undecided(reasons)
@@ -53,6 +53,8 @@ def _against(claim: Allegation, passages: Sequence[Excerpt], reasons: Reasons) -
     is_same = _share(claim.text, sentence) >= SAME_SENTENCE
     faults = figure_faults(claim.text, working_in(claim.text, claim.working), [*texts, claim.setting], [])
     faults += [reasons.misquoted.format(quote=each) for each in quoted if not is_quoted_from(each, texts)]
+    if is_same and not faults and _is_swapped(claim.text, sentence):
+        faults = figure_faults(claim.text, [], [sentence], [])
     if faults and is_same and (quoted or missing_numbers(sentence, [claim.text])) and not claim.working:
         return Decision(verdict="contradicted", reason=" ".join(faults), evidence=[closest.id], says=sentence)
     if faults and (has_figures or quoted):
@@ -63,6 +65,12 @@ def _against(claim: Allegation, passages: Sequence[Excerpt], reasons: Reasons) -
     reason = reasons.figures_hold if has_figures or quoted else reasons.words_hold
     grounds = [each.id for each in _needed(claim, closest, passages)]
     return Decision(verdict="supported", reason=reason, evidence=grounds, working=claim.working)
+
+
+def _is_swapped(claim: str, sentence: str) -> bool:
+    """The source's own sentence has another figure in the place of one that stands elsewhere in it."""
+    is_verbatim = min(_share(claim, sentence), _share(sentence, claim)) >= NEARLY_VERBATIM
+    return is_verbatim and bool(missing_amounts(claim, [sentence]) and missing_amounts(sentence, [claim]))
 
 
 def _undecided(reasons: Reasons) -> Decision:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from app.domain.sources import Span
 from app.text.length import count_words
+from app.text.numbers import missing_numbers, read_claim
 from app.text.ranking import relevance
 from app.text.scripts import CJK
 from app.text.sentences import short_sentences
@@ -38,6 +39,12 @@ def figure_faults(words: str, working: Sequence[Working], grounds: Sequence[str]
         return reasons
     taken_as_right = [Working(each.figure, "") for each in working]
     return faults(words, taken_as_right, grounds) or faults(words, working, [*grounds, *operands])
+
+
+def missing_amounts(words: str, texts: Sequence[str]) -> list[str]:
+    """Its figures that the texts lack, but for years, which a source often leaves to its title."""
+    years = {each.text for each in read_claim(words).figures.quantities if each.is_year and not each.measure}
+    return [each for each in missing_numbers(words, texts) if each not in years]
 
 
 def quotations(words: str) -> list[str]:

@@ -6,9 +6,8 @@ from itertools import chain
 
 from app.domain.sources import Source, Span
 from app.text.contents import pages_from, passages_in, section_named
-from app.text.given.checks import is_quoted_from, quotations
+from app.text.given.checks import is_quoted_from, missing_amounts, quotations
 from app.text.given.pointers import Pointer
-from app.text.numbers import missing_numbers
 from app.text.outline import outline_of
 from app.text.ranking import relevance
 
@@ -63,8 +62,7 @@ def holding(words: str, texts: dict[Span, str], held: Sequence[str] = ()) -> lis
 
 
 def lacking(words: str, texts: Sequence[str]) -> set[str]:
-    figures = (each for each in missing_numbers(words, texts) if not re.fullmatch(r"(?:19|20)\d\d", each))
-    return {*figures, *(each for each in quotations(words) if not is_quoted_from(each, texts))}
+    return {*missing_amounts(words, texts), *(each for each in quotations(words) if not is_quoted_from(each, texts))}
 
 
 def _sections(source: Source, place: str) -> Iterator[Span | None]:
