@@ -9,7 +9,7 @@ from evals.harness.process import clean_environment
 def test_planted_errors_are_counted_apart_from_other_faults(embedded, tmp_path):
     text = "Zero does not turn the limit off. The lock_timeout setting aborts any statement. Zebras roam Patagonia."
     errors = [{"start": 5, "end": 13, "kind": "negation"}, {"start": 38, "end": 50, "kind": "wrong subject"}]
-    (tmp_path / "texts.jsonl").write_text(json.dumps({"id": 1, "text": text, "errors": errors}))
+    (texts := tmp_path / "texts.jsonl").write_text(json.dumps({"id": 1, "text": text, "errors": errors}))
 
     command = [
         sys.executable,
