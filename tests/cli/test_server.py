@@ -38,6 +38,27 @@ def test_report_comes_from_the_server(deepresearch, api, standin):
     assert standin.meter.calls() == []
 
 
+def test_refresh_prints_only_what_has_changed_and_sets_a_schedule(deepresearch, api):
+    def upload(millions):
+        memo = {"file": ("memo.md", f"The budget for the Arnholt ferry is {millions} million crowns.")}
+        httpx.post(f"{api.url}/collections/memos/documents", files=memo, headers={"Authorization": f"Bearer {KEY}"})
+
+    server = ("--server", api.url, "--api-key", KEY)
+    upload(42)
+    asked = deepresearch("ask", "What is the budget for the Arnholt ferry?", "--provider", "memos", *server)
+    refresh = ("refresh", asked.err.partition("Thread: ")[2].split()[0], *server)
+
+    quiet = deepresearch(*refresh, "--exit-code")
+    upload(99)
+    changed = deepresearch(*refresh, "--exit-code")
+
+    assert (quiet.code, quiet.out, "0 changes" in quiet.err, changed.code) == (0, "", True, 4)
+    assert changed.out.index("What changed") < changed.out.index("42 million") < changed.out.index("99 million")
+    assert "The next refresh is at" in deepresearch(*refresh, "--every-hours", "24").out
+    assert "--every-hours" in deepresearch(*refresh, "--every-hours", "0").error
+    assert "no schedule" in deepresearch(*refresh, "--stop").out
+
+
 def test_questions_from_the_server_are_answered_at_the_terminal(at_terminal, api):
     arguments = ("ask", "Does XQZ use locks?", "--server", api.url, "--api-key", KEY, "--format", "json")
 
