@@ -166,6 +166,7 @@ class Pace:
 
     def __init__(self, store: PaceStore, name: str, label: str, seconds_between_calls: float = 0) -> None:
         self.label = label
+        self.reason = f"Calls to {label} are kept within its rate limit."
         self.has_answered = False  # any worker, as of the last turn
         self._store = store
         self._name = name
@@ -182,7 +183,7 @@ class Pace:
         self._line.append(caller)
         self._stir()
         try:
-            async with run.waiting(self.label, "rate_limit", f"Calls to {self.label} are kept within its rate limit."):
+            async with run.waiting(self.label, "rate_limit", self.reason):
                 return await caller.turn
         finally:
             self._line.remove(caller)

@@ -21,7 +21,7 @@ class Waiting(BaseModel):
     reason: Reason
     message: Text
     since: datetime
-    until: datetime | None = None  # when it will stop waiting; null for a short wait, in which it keeps its worker
+    until: datetime | None = None  # when it will stop waiting; null for a pause or a place in line
 
 
 class ServiceDown(ResearchError):
@@ -47,8 +47,14 @@ class Postponed(Exception):
     """The run gives up its worker, to go on later. Not a `ResearchError`, so that no step handles it."""
 
 
+class LongLine(Exception):
+    """A call's turn at a service that is well has not come in good time. `relying_on` makes it Postponed."""
+
+
 class Waiter:
     """Whoever a call to a service is made for. This one is outside any run, and sits out no outage."""
+
+    patience: float | None = None  # the seconds for which it keeps its worker in a model's line
 
     @property
     def began(self) -> float:

@@ -62,8 +62,8 @@ async def move(
     if status in FINAL_STATUSES or (thread.row.lease and (usage["model_calls"] or usage["searches"])):
         await thread.book(usage)
     goes_on = status in ("queued", "running")
-    # An outage outlasts a lease, and a short wait does not.
-    waiting = run.waiting if goes_on and run.waiting and run.waiting["until"] else None
+    # An outage outlasts a lease. Any other wait does only if the run is postponed for it.
+    waiting = run.waiting if goes_on and run.waiting and (run.waiting["until"] or delay) else None
     thread.moved_to = status
     thread.set(status=status, status_since=thread.row.now, not_before=thread.row.now + delay if delay else 0)
     thread.set_run(status=status, pending=pending, error=error, waiting=waiting)

@@ -1,4 +1,4 @@
-"""The `Waiter` for one lease: says what the run waits for, and postpones it while a service is down."""
+"""The `Waiter` for one lease: says what the run waits for, and postpones it while a service is down or taken."""
 
 import asyncio
 import random
@@ -6,14 +6,15 @@ import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, NoReturn
 
 import structlog
 from sqlalchemy import Row
 
 from app.domain.errors import LeaseLost
 from app.domain.events import StatusEvent
-from app.domain.waiting import Postponed, Reason, ServiceDown, Waiter, Waiting
+from app.domain.waiting import LongLine, Postponed, Reason, ServiceDown, Waiter, Waiting
+from app.pace import LONGEST_HOLD_SECONDS
 from app.runs.lease import Lease, is_cancelling
 from app.runs.lifecycle import move
 from app.runs.locked import LockedThread
@@ -25,10 +26,13 @@ ANNOUNCE_AFTER_SECONDS = 3
 QUIET_SECONDS = 1  # for the steps whose calls have just ended to reach their checkpoints
 FIRST_DELAY_SECONDS = 2
 LONGEST_DELAY_SECONDS = 30
+OUT_OF_LINE_SECONDS = 10  # for other runs to take the worker; the place in line goes by age, and is not lost
 DELAY_SHARE = 0.2  # of the outage so far: how much of its end may go unnoticed
 
 
 class LeasedWaiter(Waiter):
+    patience = LONGEST_HOLD_SECONDS
+
     def __init__(
         self, lease: Lease, run: Row[Any], replies: dict[str, Any], stopwatch: Stopwatch, outage_seconds: float
     ) -> None:
@@ -73,6 +77,10 @@ class LeasedWaiter(Waiter):
         except ServiceDown as error:
             await self._wait_out(service, error)
             raise
+        except LongLine as line:
+            wait = Waiting(service=service, reason="rate_limit", message=str(line), since=datetime.now(UTC))
+            self._short_waits.append(wait)
+            await self._postpone(OUT_OF_LINE_SECONDS)
 
     def is_waiting_out(self, service: str) -> bool:
         return service in self._outages
@@ -116,9 +124,12 @@ class LeasedWaiter(Waiter):
         since, until = (earlier.since, earlier.until) if earlier else (now, now + timedelta(seconds=left))
         outage = Waiting(service=service, reason=error.reason, message=error.message, since=since, until=until)
         usual = min(max(DELAY_SHARE * (self._allowance - left), FIRST_DELAY_SECONDS), LONGEST_DELAY_SECONDS)
-        self._delay = max(self._delay, error.retry_after or 0, min(usual * random.uniform(0.8, 1), left))
         self._ends_for.add(service)
         self._outages[service] = outage
+        await self._postpone(max(error.retry_after or 0, min(usual * random.uniform(0.8, 1), left)))
+
+    async def _postpone(self, seconds: float) -> NoReturn:
+        self._delay = max(self._delay, seconds)
         with self._stopwatch.stopped():
             await self._publish()
             await self._let_calls_end()

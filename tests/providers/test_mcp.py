@@ -1,3 +1,4 @@
+import asyncio
 import logging
 import socket
 import subprocess
@@ -9,6 +10,7 @@ import psutil
 import pytest
 
 from app.domain.errors import ProviderError
+from app.domain.waiting import ProviderDown
 from app.providers.mcp.records import records_in
 
 SERVER = str(Path(__file__).with_name("mcp_server.py"))
@@ -101,10 +103,21 @@ async def test_a_server_on_the_older_sse_transport_is_searched(notes, listener):
         assert "read about tidal power" in (await (await notes(entry | ASK))()).pages[0].text
 
 
-async def test_an_http_server_is_reconnected_after_a_restart(notes, listener):
+async def answer_503(reader, writer):
+    await reader.read(65_536)
+    writer.write(b"HTTP/1.1 503 Service Unavailable\r\nContent-Length: 0\r\nConnection: close\r\n\r\n")
+    await reader.read()
+    writer.close()
+
+
+async def test_an_http_server_that_is_down_is_worth_waiting_for_and_is_reconnected(notes, listener):
     with http_server(listener) as entry:
         search = await notes(entry | ASK)
         first = process_of(await search())
+    overloaded = await asyncio.start_server(answer_503, sock=listener.dup())
+    with pytest.raises(ProviderDown, match="HTTP 503"):
+        await search()
+    overloaded.close()
     with http_server(listener):
         assert process_of(await search()) != first
 
@@ -119,8 +132,9 @@ async def test_an_http_server_is_reconnected_after_a_restart(notes, listener):
     ],
 )
 async def test_a_wrong_entry_fails_with_what_to_change(notes, http, mistake, message):
-    with pytest.raises(ProviderError, match=f"{message}.*RESEARCH_MCP_SERVERS"):
+    with pytest.raises(ProviderError, match=f"{message}.*RESEARCH_MCP_SERVERS") as refusal:
         await (await notes(http | ASK | mistake))()
+    assert not refusal.value.retryable
 
 
 async def test_a_key_in_the_server_s_url_is_never_logged(notes, http, caplog):

@@ -7,6 +7,7 @@ from datetime import date, timedelta
 import pytest
 
 from app.domain.errors import ProviderError
+from app.domain.waiting import ProviderDown
 from app.providers.dates import today
 
 KEY = "0f3a-not-a-real-serpapi-key"
@@ -116,9 +117,22 @@ async def test_a_block_by_duckduckgo_is_a_failure_after_which_it_is_left_alone(s
     site.on("/html/", page, status)
     search = await searcher()
     for _ in range(2):
-        with pytest.raises(ProviderError, match=r"DuckDuckGo has blocked.*TAVILY_API_KEY"):
+        with pytest.raises(ProviderError, match=r"DuckDuckGo has blocked.*TAVILY_API_KEY") as refusal:
             await search()
+        assert not refusal.value.retryable
     assert len(site.visits) == 1
+
+
+async def test_a_block_by_duckduckgo_after_it_has_answered_is_waited_for(searcher, site):
+    site.on("/html/", duckduckgo_page())
+    site.on("/html/", "", 202)
+    search = await searcher()
+    await search()
+    for _ in range(2):
+        with pytest.raises(ProviderDown) as refusal:
+            await search()
+        assert (refusal.value.reason, 500 < refusal.value.retry_after <= 600) == ("rate_limit", True)
+    assert len(site.visits) == 2
 
 
 async def test_duckduckgo_finding_nothing_is_no_block_whatever_the_query(searcher, site):

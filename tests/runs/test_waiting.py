@@ -127,6 +127,21 @@ async def test_waiting_takes_nothing_from_the_time_budget(embedded_bench, asks, 
     assert {429: "rate_limit", 503: "outage"}[status] in {each["reason"] for each in told if each}
 
 
+async def test_a_run_that_is_long_in_line_gives_up_its_slot_and_is_no_outage(
+    embedded_bench, asks, standin, monkeypatch
+):
+    monkeypatch.setattr(waiting.LeasedWaiter, "patience", 0.3)
+    monkeypatch.setattr(waiting, "OUT_OF_LINE_SECONDS", 0.2)
+    embedded_bench.configure(outage_seconds=0)
+    spent = {"x-ratelimit-limit-requests": "30", "x-ratelimit-remaining-requests": "0"}
+    standin.script("chat", status=429, headers=spent, times=1)
+    await embedded_bench.work(asks())
+    thread_id = await embedded_bench.start()
+    assert (await until_postponed(embedded_bench, thread_id))["reason"] == "rate_limit"
+    thread = await embedded_bench.rested(thread_id)
+    assert (thread.status, thread.waiting, len(standin.meter.calls("chat"))) == ("completed", None, 2)
+
+
 async def test_a_postponed_run_can_be_cancelled(embedded_bench, asks, standin):
     embedded_bench.configure(outage_seconds=900)
     standin.script("chat", status=429, headers={"Retry-After": "600"})

@@ -21,7 +21,7 @@ from app.analysts.client.wire import Completion, Request
 from app.domain.errors import BudgetSpent, ContentRefused, ResearchError, UnusableReply
 from app.domain.ports import Meter
 from app.domain.usage import ChatMessage, Estimate, ModelCall, Spent
-from app.domain.waiting import current_run
+from app.domain.waiting import LongLine, current_run
 from app.pace import LONGEST_HOLD_SECONDS, Turn
 from app.text.length import estimate_tokens
 
@@ -155,13 +155,20 @@ class Attempts(Generic[R]):
             while True:
                 left = self._meter.left(self._call.stage).tokens
                 prompt = fit(self._exchange.parts(), self._exchange.window, left)
-                turn = await self._endpoint.pace.take(prompt.input_tokens + prompt.output_tokens)
+                turn = await self._turn(prompt.input_tokens + prompt.output_tokens)
                 try:
                     return await self._send(prompt, turn)
                 except BudgetSpent as error:
                     # Calls beside this one may have spent what it was sized for, yet left enough for a smaller one.
                     if error.reason == "deadline" or self._meter.left(self._call.stage).tokens == left:
                         raise
+
+    async def _turn(self, tokens: int) -> Turn:
+        pace = self._endpoint.pace
+        try:
+            return await asyncio.wait_for(pace.take(tokens), self._run.patience)
+        except TimeoutError:
+            raise LongLine(pace.reason) from None
 
     async def _send(self, prompt: Prompt, turn: Turn) -> Attempt:
         call, endpoint = self._call, self._endpoint

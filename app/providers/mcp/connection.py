@@ -1,6 +1,7 @@
 """A connection to an MCP server, made when first needed and made again when it breaks."""
 
 import asyncio
+import time
 from contextlib import suppress
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
@@ -11,6 +12,7 @@ from mcp.types import CallToolResult, EmbeddedResource, ResourceLink, TextConten
 from pydantic import SecretStr
 
 from app.domain.errors import ProviderError
+from app.domain.waiting import ProviderDown
 from app.providers.mcp.session import Session
 from app.providers.secrecy import quotable
 from app.settings.mcp_servers import McpServer
@@ -26,9 +28,22 @@ class Connection:
         self._timeout = timeout
         self._session: Session | None = None
         self._tasks: set[asyncio.Task[None]] = set()
+        self._answered_one_sent_at: float | None = None
 
     async def call(self, tool: str, arguments: dict[str, Any]) -> list[Any]:
         """The tool's result as JSON values and strings. Raises ProviderError."""
+        sent_at = time.monotonic()
+        try:
+            values = await self._call_on_a_live_session(tool, arguments)
+        except ProviderError as error:
+            # One that has never answered has a wrong entry, and one that answers later calls fails only on this one.
+            if error.retryable and self._answered_one_sent_at and self._answered_one_sent_at < sent_at:
+                raise ProviderDown(error.message) from None
+            raise
+        self._answered_one_sent_at = max(self._answered_one_sent_at or 0, sent_at)
+        return values
+
+    async def _call_on_a_live_session(self, tool: str, arguments: dict[str, Any]) -> list[Any]:
         if self._session and self._session.is_open:
             # It may have died since the last call, which is no reason for this one to fail.
             with suppress(_Lost):
@@ -70,7 +85,9 @@ class Connection:
         await session.settled.wait()
         if session.client is None:
             cause = quotable(session.failure, _secrets(self._server))
-            raise ProviderError(f"{self._label} could not be used ({cause}); {_CURE}.", retryable=True)
+            raise ProviderError(
+                f"{self._label} could not be used ({cause}); {_CURE}.", retryable=not session.is_mistaken
+            )
         return session.client
 
     def _failure(self, tool: str, words: str) -> ProviderError:

@@ -33,6 +33,7 @@ class Session:
         self.settled = asyncio.Event()
         self.client: Client | None = None
         self.failure = "it was closed while connecting"
+        self.is_mistaken = False  # the failure is the entry's, so waiting would not cure it
 
     @property
     def has_ended(self) -> bool:
@@ -54,7 +55,9 @@ class Session:
                     self.settled.set()
                     await anyio.sleep_forever()
         except Exception as error:  # noqa: BLE001 - the transports raise errors of many libraries, in nested groups
-            self.failure = _innermost(error)
+            cause = _innermost(error)
+            self.failure = str(cause) or type(cause).__name__
+            self.is_mistaken = isinstance(cause, PermissionError | LookupError | FileNotFoundError)
         finally:
             self.close()
             self.settled.set()
@@ -82,9 +85,11 @@ async def _transport(server: McpServer) -> AsyncIterator[Any]:
 
 
 async def _check_admitted(response: httpx2.Response) -> None:
-    """The SDK would report a wrong key only as "an error response"."""
+    """The SDK would report a wrong key or an outage only as "an error response"."""
     if response.status_code in (401, 403) and response.request.method == "POST":
         raise PermissionError(f"it refused the key in `headers` or `url` with HTTP {response.status_code}")
+    if response.status_code in (429, 502, 503, 504) and response.request.method == "POST":
+        raise ConnectionError(f"it answered HTTP {response.status_code}")
 
 
 async def _check_tools(client: Client, server: McpServer) -> None:
@@ -100,10 +105,10 @@ async def _check_tools(client: Client, server: McpServer) -> None:
             raise LookupError(f"{tool} has no argument {argument!r}, only {', '.join(known)}")
 
 
-def _innermost(error: BaseException) -> str:
+def _innermost(error: BaseException) -> BaseException:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
-    return str(error) or type(error).__name__
+    return error
 
 
 def _revealed(secrets: dict[str, SecretStr]) -> dict[str, str]:

@@ -4,7 +4,6 @@ import asyncio
 import re
 from math import ceil
 
-from app.domain.errors import ProviderError
 from app.domain.sources import Query
 from app.pace import PaceStore
 from app.providers.hits import Hit
@@ -50,7 +49,7 @@ class DuckDuckGo:
             raise ConnectionError("the connection failed") from None
         if response.status_code in _BLOCKED or _CAPTCHA.search(response.text):
             message = f"DuckDuckGo has blocked this address, or wants a CAPTCHA solved; {_PROFILE.when_refused}."
-            raise self.endpoint.rest(_BLOCK_SECONDS, ProviderError(message))
+            raise self.endpoint.rest(_BLOCK_SECONDS, message)
         if response.status_code != 200:
             raise self.endpoint.refusal(response.status_code)
         if not response.text.strip():

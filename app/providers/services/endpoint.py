@@ -134,10 +134,14 @@ class Endpoint:
             return Transient(f"{profile.label} is failing ({detail}).", wait)
         return ProviderError(f"{profile.label} rejected the search ({detail}).")
 
-    def rest(self, seconds: float, refusal: ProviderError) -> ProviderError:
+    def rest(self, seconds: float, why: str) -> ProviderError:
         """For so long, every call fails with this refusal and sends nothing."""
-        self._resting = time.monotonic() + seconds, refusal.message
-        return refusal
+        self._resting = time.monotonic() + seconds, why
+        return self._blocked(why, seconds)
+
+    def _blocked(self, why: str, seconds: float) -> ProviderError:
+        """An address that it has never served may be blocked for good, so only one that it has is worth a wait."""
+        return ProviderDown(why, "rate_limit", seconds) if self._pace.has_answered else ProviderError(why)
 
     async def _check(self, response: httpx.Response) -> None:
         if response.status_code == 200 or response.has_redirect_location:
@@ -194,8 +198,8 @@ class Endpoint:
 
     def _check_rested(self) -> None:
         until, why = self._resting
-        if time.monotonic() < until:
-            raise ProviderError(why)
+        if (seconds := until - time.monotonic()) > 0:
+            raise self._blocked(why, seconds)
 
     def _is_hopeless(self, state: RetryCallState) -> bool:
         error = state.outcome.exception() if state.outcome else None
