@@ -3,6 +3,7 @@
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
+from urllib.parse import quote
 
 import typer
 from typer import Argument, Option
@@ -48,6 +49,7 @@ def refresh(
     from app.cli.ask.destination import Destination
     from app.domain.schedule import RefreshRequest, ScheduleRequest
 
+    thread_id = quote(thread_id, safe="")
     if stop and every_hours is not None:
         raise InvalidInput("Give either --every-hours or --stop.")
     budget = flags.given(

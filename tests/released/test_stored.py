@@ -152,6 +152,12 @@ def test_a_finished_thread_takes_a_follow_up_and_keeps_its_first_report(upgraded
     assert_history_is_kept(upgraded, path)
 
 
+def test_a_thread_of_the_release_can_be_refreshed(upgraded):
+    path = upgraded.path("finished")
+    assert upgraded.api.post(f"{path}/refresh").status_code == 202
+    assert completed_report(upgraded.api, path)["changes"] is not None
+
+
 def test_an_upload_is_still_searched(upgraded):
     path = upgraded.api.start("How much does the Orla quay crane lift?", providers=["handbooks"])
     assert any("41 tonnes" in each["quote"] for each in completed_report(upgraded.api, path)["evidence"])

@@ -99,8 +99,8 @@ def _is_told(variance: Variance) -> bool:
 
 def _quotes_it(sentence: str, text: str) -> bool:
     """A quote may have its term or its columns' names added, or be the start of a long sentence."""
-    words = wording_of(sentence)
-    return any(
+    words, whole = wording_of(sentence), wording_of(text)
+    return (" " in whole and f" {whole} " in f" {words} ") or any(
         set(line.split()) <= set(words.split()) or words in line
         for line in wordings_in(text)
         if not is_label(line) or line == words

@@ -47,8 +47,8 @@ def mcp_sessions() -> StreamableHTTPSessionManager:
     )
     for tool in (tools.start_research, tools.verify_text, tools.answer_research, tools.cancel_research):
         server.add_tool(tool)
-    for tool in (refreshes.refresh_research, refreshes.schedule_research):
-        server.add_tool(tool)
+    server.add_tool(refreshes.refresh_research)
+    server.add_tool(refreshes.schedule_research)
     for reader in (tools.wait_for_research, tools.search, tools.list_collections, tools.get_quote):
         server.add_tool(reader, annotations=ToolAnnotations(read_only_hint=True))
     for table_tool in (table_tools.start_table, table_tools.cancel_table, table_tools.retry_table):

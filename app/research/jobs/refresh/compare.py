@@ -51,8 +51,8 @@ class _Comparer:
         """Gives the snapshots that have no earlier version to be compared with."""
         state, strangers = self._state, set[str]()
         self._follow_moves()
-        for old in self._cited:
-            self._compare_evidence(old)
+        for cited in self._cited:
+            self._compare_evidence(cited)
         self._quoted.update(*(wordings_in(self._text(each.after)) for each in state.unweighed if each.after))
         sightings: list[Sighting] = []
         for address, key in state.current.items():

@@ -1,5 +1,6 @@
 """Conclude: the updated report under what changed or, where nothing did, the earlier report as it stands."""
 
+import re
 from collections.abc import Iterator
 from itertools import groupby
 
@@ -23,6 +24,7 @@ MOST_OF_A_KIND = 3  # passages that one source lost, of which a deleted file may
 MOST_IN_A_MESSAGE = 10
 QUOTE_CHARS = 500
 LEAD_CHARS = 120  # that two long quotes share before they differ
+_HEADING_MARK = re.compile(r"^#+ ", re.MULTILINE)
 
 
 async def conclude(state: RefreshState, services: Services) -> None:
@@ -129,7 +131,7 @@ def _headline(change: Change, wording: Wording, bold: str = "") -> str:
 
 
 def _quotes(change: Change, wording: Wording) -> Iterator[Sentence]:
-    before, after = (plain_prose((text or "").lstrip("# ")) for text in (change.before, change.after))
+    before, after = (plain_prose(_HEADING_MARK.sub("", text or "")) for text in (change.before, change.after))
     shared = next((at for at, pair in enumerate(zip(before, after, strict=False)) if pair[0] != pair[1]), 0)
     start = before.find(" ", shared - LEAD_CHARS) + 1 if shared > QUOTE_CHARS - LEAD_CHARS else 0
     if before:
@@ -141,4 +143,4 @@ def _quotes(change: Change, wording: Wording) -> Iterator[Sentence]:
 
 def _cut(quote: str, start: int) -> str:
     kept = shorten(quote[start:], QUOTE_CHARS)
-    return f"{'… ' * bool(start)}{kept}"
+    return f"{'… ' * bool(start)}{kept}{' …' * (kept != quote[start:])}"

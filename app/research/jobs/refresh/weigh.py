@@ -112,6 +112,7 @@ async def adopt(state: RefreshState, services: Services) -> None:
     for key in list(_outdated_calculations(state, sources)):
         state.anchors[key] = None
         state.news.append(Sighting(before=state.evidence[key], evidence=[key]))
+    state.news.sort(key=lambda each: (not each.after, not each.before))  # changed, added, removed
     touched = {key for each in state.news for key in each.evidence}
     state.withdraw([key for key, passage in state.anchors.items() if passage is None and key in touched])
     state.evidence |= {key: passage for key, passage in state.anchors.items() if passage}
