@@ -15,7 +15,7 @@ from app.analysts.client import ModelClient, Models
 from app.analysts.client.client import Unmetered
 from app.documents.library import Library, open_library
 from app.domain.errors import SettingsError
-from app.domain.ports import Meter, Ranker, Tools
+from app.domain.ports import Analyst, Meter, Ranker, Tools
 from app.domain.search import SearchRequest, SearchResults
 from app.domain.thread import Job
 from app.domain.usage import ROLES, Price, Role
@@ -189,12 +189,14 @@ async def _tools(service: Service, job: Job, meter: Meter) -> Tools:
     from app.analysts.model import ModelAnalyst
 
     extractive = ExtractiveAnalyst()
+    analyst: Analyst = ModelAnalyst(ModelClient(service.models, meter)) if service.models else extractive
     return Tools(
-        analyst=ModelAnalyst(ModelClient(service.models, meter)) if service.models else extractive,
+        analyst=analyst,
         extractive=extractive,
         provider=await service.catalog.provider(job.tenant, job.request, meter),
         shelf=await service.catalog.shelf(job.tenant, job.request),
         fetcher=service.catalog.fetcher(),
         ranker=service.ranker,
+        checker=analyst,
         reader_window=service.settings.model_for("reader").context_window if service.models else None,
     )

@@ -35,7 +35,12 @@ from app.domain.usage import Allowance, Estimate, ModelCall, Spent, Stage, Usage
 from app.domain.verification import Decision, Verifying
 
 
-class Analyst(Protocol):
+class Checker(Protocol):
+    async def check(self, assertions: Sequence[Assertion], evidence: Sequence[Excerpt], context: str) -> list[Ruling]:
+        """One ruling for each assertion, against the evidence that it cites. `context` says what they are about."""
+
+
+class Analyst(Checker, Protocol):
     """Makes a run's judgements."""
 
     def bound_by(self, left: Allowance) -> Allowance:
@@ -55,9 +60,6 @@ class Analyst(Protocol):
 
     async def write(self, writing: Writing, on_text: Callable[[str], Awaitable[None]]) -> Part:
         """`on_text` gets the part's Markdown so far, again and again as it grows."""
-
-    async def check(self, assertions: Sequence[Assertion], evidence: Sequence[Excerpt], context: str) -> list[Ruling]:
-        """One ruling for each assertion, against the evidence that it cites. `context` says what they are about."""
 
     async def revise(self, revising: Revising) -> dict[str, str]:
         """The new Markdown for each sentence or section that is to change, by its id."""
@@ -168,6 +170,7 @@ class Tools:
     shelf: Shelf
     fetcher: Fetcher
     ranker: Ranker
+    checker: Checker
     reader_window: int | None = None  # in tokens
 
 

@@ -1,11 +1,11 @@
-"""The check: code rules on figures, and the analyst on the rest. Neither ever changes a word."""
+"""The check: code rules on figures, and the checker on the rest. Neither ever changes a word."""
 
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 
 from app.domain.errors import BudgetSpent, ModelError
 from app.domain.judgements import Assertion, Assignment, Excerpt, Ruling
 from app.domain.notice import Failure
-from app.domain.ports import Analyst, Services
+from app.domain.ports import Checker, Services
 from app.domain.report import Cited
 from app.research.judging import Judged, in_time
 from app.text import working
@@ -16,14 +16,14 @@ MOST_PASSES = 5  # working that builds on working
 
 
 async def rule_on(
-    analyst: Analyst, assertions: Sequence[Assertion], evidence: Sequence[Excerpt], context: str = ""
+    checker: Checker, assertions: Sequence[Assertion], evidence: Sequence[Excerpt], context: str = ""
 ) -> list[Ruling]:
     """For assertions that stand alone, each of which must cite its evidence."""
     texts = {excerpt.id: excerpt.in_context for excerpt in evidence}
     by_code = [_ruled_by_code(assertion, texts) for assertion in assertions]
     undecided = [assertion for assertion, ruling in zip(assertions, by_code, strict=True) if ruling is None]
-    by_analyst = iter(await analyst.check(undecided, evidence, context) if undecided else [])
-    return [ruling or next(by_analyst) for ruling in by_code]
+    by_checker = iter(await checker.check(undecided, evidence, context) if undecided else [])
+    return [ruling or next(by_checker) for ruling in by_code]
 
 
 async def unless_unchecked(

@@ -8,8 +8,8 @@ from app.domain.request import Reply
 from app.domain.thread import Findings, Pending, Turn
 from app.research.nodes import dump
 from app.research.plan import adopt_plan
-from app.research.reporting.wording import wording_for
 from app.research.state import State
+from app.research.wording import wording_for
 
 
 async def ask(state: State, services: Services) -> None:

@@ -3,7 +3,7 @@
 from app.analysts.model.answerer import Answerer
 from app.analysts.model.author import Author
 from app.analysts.model.calculator import Calculator
-from app.analysts.model.checker import Checker
+from app.analysts.model.checker import ModelChecker
 from app.analysts.model.evaluator import Evaluator
 from app.analysts.model.filler import Filler
 from app.analysts.model.planner import Planner
@@ -16,7 +16,18 @@ from app.domain.usage import Allowance
 
 
 class ModelAnalyst(
-    Planner, Reader, Evaluator, Calculator, Translator, Author, Checker, Reviser, Filler, Answerer, Verifier, Refresher
+    Planner,
+    Reader,
+    Evaluator,
+    Calculator,
+    Translator,
+    Author,
+    ModelChecker,
+    Reviser,
+    Filler,
+    Answerer,
+    Verifier,
+    Refresher,
 ):
     """Each judgement is one single-turn call."""
 

@@ -15,7 +15,7 @@ CONTEXT_SHARE = 0.25  # of the window
 _PASSED_OVER = Ruling(support="unchecked", reason="The checker gave no ruling on it.")
 
 
-class Checker(Role):
+class ModelChecker(Role):
     async def check(self, assertions: Sequence[Assertion], evidence: Sequence[Excerpt], context: str) -> list[Ruling]:
         """Claims that do not fit the window go into a further call: none is judged without its passages."""
         by_id = {excerpt.id: excerpt for excerpt in evidence}

@@ -3,8 +3,8 @@
 from app.domain.report import SUFFICIENT_COVERAGE, Block, Section, Sentence
 from app.domain.sources import SourceType
 from app.domain.thread import StopReason
-from app.research.reporting.wording import Wording
 from app.research.state import State
+from app.research.wording import Wording
 
 
 def remarks(*texts: str) -> list[Sentence]:

@@ -12,8 +12,8 @@ from app.research.reporting.appendix import gaps_section, remarks
 from app.research.reporting.charts import chart_of
 from app.research.reporting.references import quotes, references
 from app.research.reporting.shortfalls import caveats, shortfalls, stop_reason
-from app.research.reporting.wording import Wording, wording_for
 from app.research.state import State
+from app.research.wording import Wording, wording_for
 from app.text.markdown import to_markdown
 from app.text.numbers import missing_numbers
 

@@ -11,8 +11,8 @@ from app.domain.report import CELL_SEPARATOR, TITLE_CHARS, Block, Sentence
 from app.research.checking import Figures, unless_unchecked
 from app.research.excerpts import excerpts_of
 from app.research.judging import Judged
-from app.research.reporting.wording import wording_for
 from app.research.state import Check, Checked, State
+from app.research.wording import wording_for
 from app.text.edits import Place, as_written, places, to_draft
 from app.text.language import is_written_in
 from app.text.length import shorten
@@ -34,7 +34,7 @@ async def check(batch: Check, services: Services) -> Checked:
     if batch.is_digest:
         judged = Judged(await services.tools.extractive.check(assertions, evidence, batch.context))
     else:
-        ask = partial(services.tools.analyst.check, assertions, evidence, batch.context)
+        ask = partial(services.tools.checker.check, assertions, evidence, batch.context)
         judged = await unless_unchecked(ask, len(assertions), services)
     return Checked(rulings=dict(zip(batch.assertions, judged.value, strict=True)), halt=judged.halt)
 

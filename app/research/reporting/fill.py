@@ -59,7 +59,7 @@ async def check_values(filling: Filling, services: Services) -> None:
     fields = json.dumps(schema, ensure_ascii=False)
     context = f"Each claim is a field of the answer to: {filling.assignment.brief}\nSchema: {fields}\n{_FIELD_RULE}"
     judged = await unless_unchecked(
-        partial(rule_on, services.tools.analyst, claims, evidence, context), len(claims), services
+        partial(rule_on, services.tools.checker, claims, evidence, context), len(claims), services
     )
     filling.halt = filling.halt or judged.halt
     held = [value for value, ruling in zip(values, judged.value, strict=True) if ruling.support == "supported"]

@@ -3,8 +3,8 @@
 from app.domain.errors import BudgetSpent, ModelError
 from app.domain.ports import Services
 from app.research.judging import in_time, warn
-from app.research.reporting.wording import phrases_to_translate
 from app.research.state import State
+from app.research.wording import phrases_to_translate
 
 
 async def translate(state: State, services: Services) -> None:

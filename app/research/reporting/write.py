@@ -15,8 +15,8 @@ from app.domain.report import Section
 from app.research.effort import ReportSize, affordable_size, wanted_size
 from app.research.excerpts import excerpts_of, within_chars
 from app.research.judging import analysts_allowance, judge
-from app.research.reporting.wording import Wording, wording_for
 from app.research.state import Draft, State
+from app.research.wording import Wording, wording_for
 from app.text.drafts import for_reading
 from app.text.length import count_words
 from app.text.marks import Shown

@@ -9,7 +9,7 @@ from app.research.judging import warn
 from app.research.reporting.appendix import remarks
 from app.research.reporting.assemble import assemble
 from app.research.reporting.translate import translate_phrases
-from app.research.reporting.wording import answers_phrases, wording_for
+from app.research.wording import answers_phrases, wording_for
 from app.text.cards import name_of
 from app.text.length import shorten
 from app.text.prose import plain_prose

@@ -14,11 +14,11 @@ from app.research.evaluate import WAVE_SECONDS
 from app.research.jobs.answer.state import AnswerState
 from app.research.judging import analysts_allowance, judge
 from app.research.reporting.shaping import path_of
-from app.research.reporting.wording import wording_for
 from app.research.researcher.rank import rank
 from app.research.researcher.read import act_on, begin_reading
 from app.research.researcher.search import search
 from app.research.state import Draft, Filling, Passage
+from app.research.wording import wording_for
 
 
 async def look(state: AnswerState, services: Services) -> None:

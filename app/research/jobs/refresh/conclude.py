@@ -12,7 +12,7 @@ from app.research.jobs.refresh.state import RefreshState, earlier_report, note_a
 from app.research.judging import budget_reason, warn
 from app.research.reporting.appendix import remarks
 from app.research.reporting.assemble import assemble
-from app.research.reporting.wording import Wording, wording_for
+from app.research.wording import Wording, wording_for
 from app.text.cards import name_of
 from app.text.inline import one_line
 from app.text.length import shorten

@@ -13,9 +13,9 @@ from app.research.jobs.refresh.state import RefreshState, earlier_report
 from app.research.judging import judge
 from app.research.reporting.fill import check_values, evidence_chars, extract
 from app.research.reporting.translate import translate_phrases
-from app.research.reporting.wording import refreshes_phrases, wording_for
 from app.research.reporting.write import authored
 from app.research.state import Draft, Filling
+from app.research.wording import refreshes_phrases, wording_for
 from app.text.edits import places
 from app.text.length import count_words
 
