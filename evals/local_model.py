@@ -19,15 +19,14 @@ from evals.harness import Deployment, Process, free_port
 from evals.standin import PAGES
 
 QUESTION = "Which setting aborts a statement that waits too long for a lock?"
-WINDOW = 8192
 SECONDS_FOR_A_CALL = 1800
 
 
 class LlamaServer(Process):
-    def __init__(self, program: str, model: Path, threads: int, log: Path) -> None:
+    def __init__(self, program: str, model: Path, threads: int, window: int, log: Path) -> None:
         port = free_port()
         self.url = f"http://127.0.0.1:{port}/v1"
-        options = f"--host 127.0.0.1 --port {port} --ctx-size {WINDOW} --parallel 1 --threads {threads} --seed 1"
+        options = f"--host 127.0.0.1 --port {port} --ctx-size {window} --parallel 1 --threads {threads} --seed 1"
         super().__init__([program, "--model", str(model.resolve()), *options.split()], log, {})
 
     def is_ready(self) -> bool:
@@ -41,6 +40,8 @@ def main(
     model: Annotated[Path | None, typer.Argument(exists=True, dir_okay=False, help="A GGUF file to serve.")] = None,
     llama_server: Annotated[str, typer.Option(help="The program that serves it.")] = "llama-server",
     threads: Annotated[int, typer.Option(min=1)] = 2,
+    window: Annotated[int, typer.Option(min=2048, help="The model's context window, in tokens.")] = 4096,
+    output_tokens: Annotated[int | None, typer.Option(min=64, help="A limit on each reply.")] = None,
     base_url: Annotated[str | None, typer.Option(help="A running server with one model, instead of a file.")] = None,
     question: str = QUESTION,
     docs: Annotated[Path, typer.Option(exists=True, file_okay=False, show_default="twelve short pages")] = PAGES,
@@ -52,8 +53,9 @@ def main(
     with ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory()))
         if model:
-            base_url = stack.enter_context(LlamaServer(_found(llama_server), model, threads, folder / "llama.log")).url
-        api = stack.enter_context(Deployment(folder, _environment(str(base_url), docs))).start()
+            server = LlamaServer(_found(llama_server), model, threads, window, folder / "llama.log")
+            base_url = stack.enter_context(server).url
+        api = stack.enter_context(Deployment(folder, _environment(str(base_url), docs, window, output_tokens))).start()
         started = time.monotonic()
         thread, texts = _research(stack.enter_context(_client(api.url)), question)
         print(_summary(thread, time.monotonic() - started))
@@ -107,13 +109,13 @@ def _found(program: str) -> str:
     raise typer.BadParameter(f"{program} was not found. Install llama.cpp, or give its path with --llama-server.")
 
 
-def _environment(base_url: str, docs: Path) -> dict[str, str]:
+def _environment(base_url: str, docs: Path, window: int, output_tokens: int | None) -> dict[str, str]:
     return {
         "OPENAI_BASE_URL": base_url,
-        "RESEARCH_CONTEXT_WINDOW": str(WINDOW),
+        "RESEARCH_CONTEXT_WINDOW": str(window),
         "RESEARCH_CONCURRENCY": "1",
-        # A tiny model repeats itself. The low limit bounds its lists, and llama.cpp's DRY sampler ends its strings.
-        "RESEARCH_MAX_OUTPUT_TOKENS": "320",
+        **({"RESEARCH_MAX_OUTPUT_TOKENS": str(output_tokens)} if output_tokens else {}),
+        # A tiny model repeats itself, and llama.cpp's DRY sampler ends its strings.
         "RESEARCH_EXTRA_BODY": '{"dry_multiplier": 0.8, "temperature": 0.5}',
         "RESEARCH_TIMEOUT": str(SECONDS_FOR_A_CALL),
         "RESEARCH_DOCS_DIR": str(docs.resolve()),

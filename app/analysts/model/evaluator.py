@@ -13,7 +13,7 @@ from app.text.length import shorten
 
 FACT_CHARS = 300
 QUOTE_CHARS = 140
-REFLECTION_CHARS = 600
+REFLECTION_CHARS = 900
 
 
 class Evaluator(Role):
@@ -43,9 +43,14 @@ class Evaluator(Role):
 
 def _in_turns(evaluating: Evaluating) -> list[tuple[str, Fact]]:
     """A fact from each sub-question in turn, so that a small window costs each its last facts and none all."""
-    groups = [[(f"Q{number}", fact) for fact in each.facts] for number, each in enumerate(evaluating.progress, 1)]
+    groups = [[(f"Q{number}", fact) for fact in _noted(each)] for number, each in enumerate(evaluating.progress, 1)]
     groups.append([("Earlier", fact) for fact in evaluating.known])
     return [pair for turn in zip_longest(*groups) for pair in turn if pair]
+
+
+def _noted(progress: Progress) -> list[Fact]:
+    """One sentence says little of a kept passage, so those stand in only for a researcher who took no notes."""
+    return [fact for fact in progress.facts if fact.predicate != STATES] or progress.facts
 
 
 def _fact(fact: Fact, evaluating: Evaluating) -> str:
@@ -55,12 +60,13 @@ def _fact(fact: Fact, evaluating: Evaluating) -> str:
 
 
 def _standing(number: int, progress: Progress) -> str:
-    sub_question = progress.sub_question
+    sub_question, kept = progress.sub_question, {key for fact in progress.facts for key in fact.evidence}
     return lines(
         f"Q{number}: {sub_question.question}",
         labelled("  Cells", (f"{place}. {cell}" for place, cell in enumerate(sub_question.cells, 1))),
         f"  Sources: {progress.sources} of {sub_question.sources_needed} needed. Rounds left: {progress.rounds_left}."
         + " Dry." * progress.dry,
+        f"  Passages kept: {len(kept)}.",
         labelled("  Tried", progress.tried if progress.rounds_left else []),
         labelled("  Researcher", filter(None, [shorten(progress.reflection, REFLECTION_CHARS)])),
     )
