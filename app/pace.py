@@ -65,7 +65,7 @@ class Quota(BaseModel):
 
 
 @dataclass(frozen=True)
-class Turn:
+class Permit:
     """One call's leave to go, with the quotas as they were counted then."""
 
     at: float
@@ -95,7 +95,7 @@ class PaceState(BaseModel):
         if now > self.oldest_waiting_until:
             self.oldest_waiting = math.inf
 
-    def ask(self, began: float, tokens: int, least_gap: float) -> Turn | float:
+    def ask(self, began: float, tokens: int, least_gap: float) -> Permit | float:
         """A turn, or the seconds after which to ask again."""
         if began > self.oldest_waiting:
             return LOOK_AGAIN_SECONDS / 4
@@ -104,14 +104,14 @@ class PaceState(BaseModel):
             self.oldest_waiting, self.oldest_waiting_until = began, self.at + 2 * LOOK_AGAIN_SECONDS
             return min(wait, LOOK_AGAIN_SECONDS)
         self.oldest_waiting, self.not_before = math.inf, self.at + max(self.gap, least_gap)
-        return Turn(self.at, self.tokens.take(tokens), self.requests.take(1))
+        return Permit(self.at, self.tokens.take(tokens), self.requests.take(1))
 
-    def note_answer(self, turn: Turn, headers: Mapping[str, str]) -> None:
+    def note_answer(self, turn: Permit, headers: Mapping[str, str]) -> None:
         self.has_answered = True
         self.gap = self.gap * GAP_AFTER_AN_ANSWER if self.gap > FIRST_GAP_SECONDS / 4 else 0
         self._correct(turn, headers)
 
-    def note_refusal(self, turn: Turn, headers: Mapping[str, str], wait: float | None) -> None:
+    def note_refusal(self, turn: Permit, headers: Mapping[str, str], wait: float | None) -> None:
         if turn.at > self.refused_at:  # calls that left together count as one refusal
             self.gap = min(max(2 * self.gap, FIRST_GAP_SECONDS), wait or math.inf, LONGEST_GAP_SECONDS)
             self.refused_at = self.at
@@ -122,7 +122,7 @@ class PaceState(BaseModel):
         if seconds <= LONGEST_HOLD_SECONDS:
             self.not_before = max(self.not_before, self.at + seconds)
 
-    def _correct(self, turn: Turn, headers: Mapping[str, str]) -> None:
+    def _correct(self, turn: Permit, headers: Mapping[str, str]) -> None:
         self.bare_replies = 0 if any(name.startswith("x-ratelimit-") for name in headers) else self.bare_replies + 1
         if self.bare_replies >= BARE_REPLIES_TO_FORGET:
             self.tokens.size = self.requests.size = None
@@ -158,7 +158,7 @@ def pace_name(*parts: str) -> str:
 class _Caller:
     began: float
     tokens: int = field(compare=False)
-    turn: asyncio.Future[Turn] = field(compare=False)
+    turn: asyncio.Future[Permit] = field(compare=False)
 
 
 class Pace:
@@ -176,7 +176,7 @@ class Pace:
         self._stirred = asyncio.Event()
         self._serving: asyncio.Task[None] | None = None
 
-    async def take(self, tokens: int = 0) -> Turn:
+    async def take(self, tokens: int = 0) -> Permit:
         """Wait until a call may go."""
         run = current_run.get()
         caller = _Caller(run.began, tokens, asyncio.get_running_loop().create_future())
@@ -189,11 +189,11 @@ class Pace:
             self._line.remove(caller)
             self._stirred.set()
 
-    def answered(self, turn: Turn, headers: Mapping[str, str]) -> None:
+    def answered(self, turn: Permit, headers: Mapping[str, str]) -> None:
         self.has_answered = True
         self._tell(partial(PaceState.note_answer, turn=turn, headers=headers))
 
-    def refused(self, turn: Turn, headers: Mapping[str, str], wait: float | None) -> None:
+    def refused(self, turn: Permit, headers: Mapping[str, str], wait: float | None) -> None:
         """The service said to slow down, perhaps for how long."""
         self._tell(partial(PaceState.note_refusal, turn=turn, headers=headers, wait=wait))
 
@@ -225,14 +225,14 @@ class Pace:
 
     def _visit(
         self, news: list[Callable[[PaceState], None]], line: list[_Caller], state: PaceState
-    ) -> tuple[list[Turn], float]:
+    ) -> tuple[list[Permit], float]:
         for note in news:
             note(state)
         self.has_answered |= state.has_answered
-        turns: list[Turn] = []
+        turns: list[Permit] = []
         for caller in line:
             turn = state.ask(caller.began, caller.tokens, self._least_gap)
-            if not isinstance(turn, Turn):
+            if not isinstance(turn, Permit):
                 return turns, turn
             turns.append(turn)
         return turns, 0

@@ -7,7 +7,7 @@ import pytest
 from app.backends.paces import RedisPaces
 from app.backends.relay import connect
 from app.domain.waiting import Waiter, current_run
-from app.pace import LocalPaces, Pace, PaceState, Turn
+from app.pace import LocalPaces, Pace, PaceState, Permit
 from app.settings import load_settings
 
 
@@ -25,7 +25,7 @@ def limits(size, left, reset="1s", kind="tokens"):
 
 def seconds_to_turn(state, tokens):
     start = state.at
-    while not isinstance(wait := state.ask(0, tokens, 0), Turn):
+    while not isinstance(wait := state.ask(0, tokens, 0), Permit):
         state.move_to(state.at + wait + 1e-6)
     return state.at - start
 
@@ -102,7 +102,7 @@ def test_a_limit_that_no_header_tells_of_is_found_from_refusals():
     while state.at < 600:
         state.move_to(state.at + 0.01)
         left = min(5, left + 0.01 + seconds_to_turn(state, 0))  # one call a second
-        turn = Turn(state.at, 0, 0)
+        turn = Permit(state.at, 0, 0)
         if left >= 1:
             left, answered = left - 1, answered + 1
             state.note_answer(turn, {})
@@ -118,6 +118,6 @@ def test_a_quota_that_replies_no_longer_tell_of_is_forgotten():
     turn = state.ask(0, 1000, 0)
     state.note_answer(turn, limits(6000, 0))
     for _ in range(4):
-        assert not isinstance(state.ask(0, 1000, 0), Turn)
+        assert not isinstance(state.ask(0, 1000, 0), Permit)
         state.note_answer(turn, {})
-    assert isinstance(state.ask(0, 1000, 0), Turn)
+    assert isinstance(state.ask(0, 1000, 0), Permit)

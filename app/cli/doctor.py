@@ -33,14 +33,14 @@ _COLOURS = {"ok": "green", "warn": "yellow", "FAIL": "red"}
 
 
 @dataclass(frozen=True)
-class Finding:
+class Diagnosis:
     """A warning is about something optional: research works without it."""
 
     verdict: Literal["ok", "warn", "FAIL"]
     text: str
 
 
-Checks = dict[str, Awaitable[Finding | str]]  # a plain text says what answered
+Checks = dict[str, Awaitable[Diagnosis | str]]  # a plain text says what answered
 
 
 async def examine(settings: Settings) -> bool:
@@ -61,14 +61,14 @@ async def examine(settings: Settings) -> bool:
     return all(task.result().verdict != "FAIL" for task in running.values())
 
 
-async def _outcome(check: Awaitable[Finding | str]) -> Finding:
+async def _outcome(check: Awaitable[Diagnosis | str]) -> Diagnosis:
     try:
         found = await asyncio.wait_for(check, PATIENCE_SECONDS)
     except ResearchError as error:
-        return Finding("FAIL", error.message)
+        return Diagnosis("FAIL", error.message)
     except TimeoutError:
-        return Finding("FAIL", f"No answer in {PATIENCE_SECONDS} s. Check its address, and any proxy on the way.")
-    return Finding("ok", found) if isinstance(found, str) else found
+        return Diagnosis("FAIL", f"No answer in {PATIENCE_SECONDS} s. Check its address, and any proxy on the way.")
+    return Diagnosis("ok", found) if isinstance(found, str) else found
 
 
 async def _model_checks(settings: Settings, stack: AsyncExitStack) -> Checks:
@@ -85,9 +85,9 @@ async def _model_checks(settings: Settings, stack: AsyncExitStack) -> Checks:
     }
 
 
-async def _no_model() -> Finding:
+async def _no_model() -> Diagnosis:
     cure = "Set OPENAI_API_KEY, or OPENAI_BASE_URL and RESEARCH_MODEL."
-    return Finding("warn", f"None is set, so reports are digests of quotes. {cure}")
+    return Diagnosis("warn", f"None is set, so reports are digests of quotes. {cure}")
 
 
 async def _provider_checks(settings: Settings, stack: AsyncExitStack) -> Checks:
@@ -105,26 +105,26 @@ async def _try_search(provider: Provider) -> str:
     return f"answered a search with {counted(len((await provider.search(TRIAL_QUERY)).pages), 'result')}"
 
 
-def _check_folder(folder: Path) -> Finding:
+def _check_folder(folder: Path) -> Diagnosis:
     found = scan(folder)
     if found.problems:
-        return Finding("warn", f"In {folder}, {min(found.problems.values())}")
+        return Diagnosis("warn", f"In {folder}, {min(found.problems.values())}")
     if not found.files:
-        return Finding("warn", f"{folder} holds no document. Add some, or change RESEARCH_DOCS_DIR.")
-    return Finding("ok", f"{counted(len(found.files), 'document')} in {folder}")
+        return Diagnosis("warn", f"{folder} holds no document. Add some, or change RESEARCH_DOCS_DIR.")
+    return Diagnosis("ok", f"{counted(len(found.files), 'document')} in {folder}")
 
 
-def _check_pdf(settings: Settings) -> Finding:
+def _check_pdf(settings: Settings) -> Diagnosis:
     try:
         try_pdf("en", settings)
     except ExportError as error:
-        return Finding("warn", error.message)
+        return Diagnosis("warn", error.message)
     missing = check_fonts(settings)
-    return Finding("warn", missing) if missing else Finding("ok", "exports work, and the fonts are there")
+    return Diagnosis("warn", missing) if missing else Diagnosis("ok", "exports work, and the fonts are there")
 
 
-def _check_ocr() -> Finding:
+def _check_ocr() -> Diagnosis:
     if languages := ocr.languages():
-        return Finding("ok", f"Tesseract reads scans and images in {', '.join(languages)}")
+        return Diagnosis("ok", f"Tesseract reads scans and images in {', '.join(languages)}")
     cure = "Install it: apt install tesseract-ocr, or brew install tesseract."
-    return Finding("warn", f"{ocr.MISSING}, so scanned pages and images are named but not read. {cure}")
+    return Diagnosis("warn", f"{ocr.MISSING}, so scanned pages and images are named but not read. {cure}")

@@ -78,10 +78,10 @@ async def _refresh(
     is_wanted: bool,
     quiet: bool,
 ) -> "Thread":
-    from app.cli.ask.progress import Progress
+    from app.cli.ask.progress import Display
     from app.cli.ask.session import cancelled_by_sigterm, deliver, follow
 
-    progress = Progress(quiet)
+    progress = Display(quiet)
     async with cancelled_by_sigterm(), opening as remote:
         with progress:
             await remote.offer()

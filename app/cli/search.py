@@ -11,7 +11,7 @@ from app.cli.terminal import harmless, one_line
 from app.domain.errors import InvalidInput
 
 if TYPE_CHECKING:
-    from app.cli.ask.venue import Venue
+    from app.cli.ask.engine import Engine
     from app.domain.search import FoundPassage, SearchRequest, SearchResults
 
 Names = list[str] | None
@@ -51,7 +51,7 @@ def search(
         documents=flags.listed(documents),
         max_chars=max_chars,
     )
-    results = asyncio.run(_search(request, flags.venue(server, api_key, docs)))
+    results = asyncio.run(_search(request, flags.engine(server, api_key, docs)))
     if format == "json":
         print(results.model_dump_json(indent=2))
     elif results.passages:
@@ -62,13 +62,13 @@ def search(
         raise typer.Exit(1)
 
 
-async def _search(request: "SearchRequest", opening: "AbstractAsyncContextManager[Venue]") -> "SearchResults":
-    from app.cli.ask.progress import Progress
+async def _search(request: "SearchRequest", opening: "AbstractAsyncContextManager[Engine]") -> "SearchResults":
+    from app.cli.ask.progress import Display
 
-    async with opening as venue:
-        with Progress(quiet=False) as progress:
-            await venue.prepare(request.as_research(), "json", progress.indexing)
-            results = await venue.search(request)
+    async with opening as engine:
+        with Display(quiet=False) as progress:
+            await engine.prepare(request.as_research(), "json", progress.indexing)
+            results = await engine.search(request)
             for notice in results.warnings:
                 progress.warn(notice)
     return results

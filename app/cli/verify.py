@@ -89,9 +89,9 @@ def verify(
     )
     for warning in given.warnings:
         typer.echo(f"Warning: {one_line(warning.message)}", err=True)
-    research, opening = as_run(request)[0], flags.venue(server, api_key, docs)
+    research, opening = as_run(request)[0], flags.engine(server, api_key, docs)
     try:
-        thread = asyncio.run(carry_out(research, lambda venue: venue.verify(request), opening, destination, quiet))
+        thread = asyncio.run(carry_out(research, lambda engine: engine.verify(request), opening, destination, quiet))
     except asyncio.CancelledError:
         raise typer.Exit(INTERRUPTED) from None
     faults = [claim for claim in thread.report.claims if claim.has_failed] if thread.report else []

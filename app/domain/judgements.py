@@ -149,7 +149,7 @@ class Notes(BaseModel):
 
 
 @dataclass(frozen=True)
-class Progress:
+class InquiryStanding:
     """Where one sub-question stands."""
 
     sub_question: SubQuestion
@@ -164,7 +164,7 @@ class Progress:
 @dataclass(frozen=True)
 class Evaluating:
     assignment: Assignment
-    progress: list[Progress]
+    progress: list[InquiryStanding]
     known: list[Fact]  # from the earlier report
     origins: dict[str, str]  # the site or the file that each piece of evidence is from
     holdings: Holdings

@@ -54,7 +54,7 @@ class LongLine(Exception):
 class Waiter:
     """Whoever a call to a service is made for. This one is outside any run, and sits out no outage."""
 
-    patience: float | None = None  # the seconds for which it keeps its worker in a model's line
+    hold_seconds: float | None = None  # the seconds for which it keeps its worker in a model's line
 
     @property
     def began(self) -> float:

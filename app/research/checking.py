@@ -9,7 +9,7 @@ from app.domain.ports import Checker, Services
 from app.domain.report import Cited
 from app.research.judging import Judged, in_time
 from app.text import working
-from app.text.edits import Place
+from app.text.edits import Spot
 from app.text.table_units import unit_captions
 
 MOST_PASSES = 5  # working that builds on working
@@ -45,7 +45,7 @@ class Figures:
     sentence with no citation, may also use what the rest of the report has established.
     """
 
-    def __init__(self, places: Sequence[Place], evidence: Sequence[Excerpt], assignment: Assignment) -> None:
+    def __init__(self, places: Sequence[Spot], evidence: Sequence[Excerpt], assignment: Assignment) -> None:
         self._excerpts = {excerpt.id: excerpt for excerpt in evidence}
         self._request = assignment.query
         self._results: list[str] = []
@@ -79,12 +79,12 @@ class Figures:
 
     def _faults(self, part: Cited, cited: list[str], results: str, established: str) -> list[str]:
         grounds = [self._request, results, *([self._excerpts[key].in_context for key in cited] or [established])]
-        worked = [working.Working(each.figure, each.formula) for each in part.working]
+        worked = [working.Derivation(each.figure, each.formula) for each in part.working]
         reasons = working.faults(part.text, worked, grounds)
         if not (reasons and cited):
             return reasons
         grounds.append(self._units({self._excerpts[key].source_id for key in cited}))
-        taken_as_right = [working.Working(each.figure, "") for each in worked]
+        taken_as_right = [working.Derivation(each.figure, "") for each in worked]
         plain_figures_hold = not working.faults(part.text, taken_as_right, grounds)
         return working.faults(part.text, worked, [*grounds, established]) if plain_figures_hold else reasons
 
@@ -94,7 +94,7 @@ class Figures:
         return "\n".join(caption for text in texts for caption in unit_captions(text.lower()))
 
 
-def _parts(places: Sequence[Place]) -> Iterator[tuple[str, Cited, list[str]]]:
+def _parts(places: Sequence[Spot]) -> Iterator[tuple[str, Cited, list[str]]]:
     """Each with its sentence's id and evidence. A row's own number, as in a ranking, is no figure."""
     for place in places:
         if sentence := place.sentence:

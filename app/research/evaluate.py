@@ -2,7 +2,7 @@
 
 from app.domain.errors import UnusableReply
 from app.domain.events import EvaluationEvent
-from app.domain.judgements import Evaluating, Evaluation, Lookup, Moves, Progress
+from app.domain.judgements import Evaluating, Evaluation, InquiryStanding, Lookup, Moves
 from app.domain.ports import Services
 from app.domain.report import SUFFICIENT_COVERAGE, Coverage, Fact
 from app.domain.sources import SourceType
@@ -95,7 +95,7 @@ async def _evaluating(state: State, services: Services, may_continue: bool) -> E
     effort = effort_for(services.job.request)
     sources = await sources_of(state.evidence.values(), services)
     progress = [
-        Progress(
+        InquiryStanding(
             sub_question=inquiry.sub_question,
             facts=facts,
             tried=inquiry.tried,

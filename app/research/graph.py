@@ -17,13 +17,13 @@ from app.research.reopen import is_to_reopen, reopen, reopen_report
 from app.research.reporting.assemble import assemble
 from app.research.reporting.calculate import calculate
 from app.research.reporting.check import check, checks_due, mark
-from app.research.reporting.fill import evidence_chars, filling_graph
+from app.research.reporting.fill import evidence_chars, extraction_graph
 from app.research.reporting.revise import amend, revise
 from app.research.reporting.translate import translate
 from app.research.reporting.write import write
 from app.research.researcher.graph import researcher_graph
 from app.research.scope import scope
-from app.research.state import Check, Filling, State
+from app.research.state import Check, Extraction, State
 from app.research.waiting import approve_findings, approve_plan, ask
 from app.research.workflow import Workflow
 
@@ -80,7 +80,7 @@ def _add_research(graph: Graph[State]) -> None:
 
 def _add_reporting(graph: Graph[State]) -> None:
     add_steps(graph, calculate, translate, reopen_report, write, amend, assemble)
-    add_branch(graph, "fill", filling_graph(), lambda done: {"filling": done})
+    add_branch(graph, "fill", extraction_graph(), lambda done: {"extraction": done})
     add_checking(graph, then="assemble")
     graph.add_edge("calculate", "translate").add_edge("assemble", END)
     add_choice(graph, "translate", _after_translating, [*_AUTHORS, "reopen_report"])
@@ -149,9 +149,9 @@ def _after_translating(state: State, services: Services) -> list[Send | str]:
 def _authors(state: State, services: Services) -> list[Send | str]:
     first: list[Send | str] = ["amend" if state.changing else "write"]
     steps = _after_writing(state, services) if state.draft.parts else first
-    if services.job.request.output_schema is not None and state.filling is None:
-        filling = Filling(assignment=state.assignment, evidence=state.evidence, chars=evidence_chars(services))
-        steps.append(Send("fill", dump(filling)))
+    if services.job.request.output_schema is not None and state.extraction is None:
+        extraction = Extraction(assignment=state.assignment, evidence=state.evidence, chars=evidence_chars(services))
+        steps.append(Send("fill", dump(extraction)))
     return steps
 
 

@@ -44,8 +44,8 @@ async def reopen(state: State, services: Services) -> None:
 async def reopen_report(state: State, services: Services) -> None:
     draft, has_news = state.draft, state.reported_on != evidence_by_importance(state)
     state.reported_on = None
-    if state.filling and (has_news or state.filling.halt):
-        state.filling = None
+    if state.extraction and (has_news or state.extraction.halt):
+        state.extraction = None
     if has_news or (draft.halt and (draft.is_digest or state.changing)) or _can_be_longer(state, services):
         state.draft = Draft()
     elif draft.halt or any(sentence.support == "unchecked" for sentence in _sentences(draft)):

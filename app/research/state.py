@@ -164,7 +164,7 @@ class Checked(BaseModel):
     halt: Failure | None = None
 
 
-class Filling(BaseModel):
+class Extraction(BaseModel):
     """The caller's `output_schema` on its way to being filled."""
 
     assignment: Assignment
@@ -227,7 +227,7 @@ class State(RunState):
     translations: dict[str, str] = {}
     draft: Draft = Draft()
     checks: Annotated[dict[str, Checked], or_] = {}
-    filling: Filling | None = None
+    extraction: Extraction | None = None
 
     @classmethod
     def starting(cls, job: Job) -> Self:

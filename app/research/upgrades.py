@@ -34,7 +34,7 @@ def _from_1(values: Json) -> Json:
         "evaluation": evaluation
         | {"outline": [each["heading"] for each in evaluation["outline"]], "calculation": None},
         "calculations": list(values["calculations"]),
-        "filling": None,
+        "extraction": None,
         "inquiries": {index: _inquiry_from_1(inquiry) for index, inquiry in values["inquiries"].items()},
     }
 

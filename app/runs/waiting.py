@@ -31,7 +31,7 @@ DELAY_SHARE = 0.2  # of the outage so far: how much of its end may go unnoticed
 
 
 class LeasedWaiter(Waiter):
-    patience = LONGEST_HOLD_SECONDS
+    hold_seconds = LONGEST_HOLD_SECONDS
 
     def __init__(
         self, lease: Lease, run: Row[Any], replies: dict[str, Any], stopwatch: Stopwatch, outage_seconds: float

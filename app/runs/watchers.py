@@ -15,7 +15,7 @@ POLL_SECONDS = 2
 _POLL_BATCH = 2_000
 
 
-class Watch:
+class Watcher:
     def __init__(self) -> None:
         self.seen: int | None = None  # the thread's last event id when the watcher last looked
         self.news = asyncio.Event()
@@ -30,12 +30,12 @@ class Watch:
 class Watchers:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._watches: defaultdict[str, set[Watch]] = defaultdict(set)
+        self._watches: defaultdict[str, set[Watcher]] = defaultdict(set)
 
     @contextmanager
-    def watch(self, thread_id: str) -> Iterator[Watch]:
+    def watch(self, thread_id: str) -> Iterator[Watcher]:
         """Start watching before reading, or news in between is missed."""
-        watch = Watch()
+        watch = Watcher()
         self._watches[thread_id].add(watch)
         try:
             yield watch

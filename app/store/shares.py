@@ -28,7 +28,7 @@ shares = Table(
 )
 
 
-class Share(BaseModel):
+class ShareLink(BaseModel):
     id: str
     run_id: str
     created_at: datetime
@@ -37,25 +37,25 @@ class Share(BaseModel):
 
 async def add_share(
     database: Database, tenant: str, thread_id: str, run_id: str | None, lasts: timedelta
-) -> tuple[Share, str]:
+) -> tuple[ShareLink, str]:
     """The share, and the token that opens it."""
     now, token = datetime.now(UTC), secrets.token_urlsafe(32)
     async with database.write() as connection:
         await connection.execute(select(threads.c.id).where(views.owned(tenant, thread_id)).with_for_update())
         main = await views.main_run(connection, tenant, thread_id)
-        share = Share(id=secrets.token_hex(8), run_id=run_id or main, created_at=now, expires_at=now + lasts)
+        share = ShareLink(id=secrets.token_hex(8), run_id=run_id or main, created_at=now, expires_at=now + lasts)
         await views.report(connection, tenant, thread_id, share.run_id)  # which raises if there is none
         await connection.execute(shares.delete().where(shares.c.thread_id == thread_id, shares.c.expires_at <= now))
         await connection.execute(shares.insert().values(**dict(share), thread_id=thread_id, digest=digest(token)))
     return share, token
 
 
-async def open_shares(database: Database, tenant: str, thread_id: str) -> list[Share]:
+async def open_shares(database: Database, tenant: str, thread_id: str) -> list[ShareLink]:
     query = select(shares).where(shares.c.thread_id == thread_id, shares.c.expires_at > datetime.now(UTC))
     async with database.read() as connection:
         if not await connection.scalar(select(threads.c.id).where(views.owned(tenant, thread_id))):
             raise views.no_such("thread", thread_id)
-        return [Share(**row._mapping) for row in await connection.execute(query.order_by(shares.c.created_at))]
+        return [ShareLink(**row._mapping) for row in await connection.execute(query.order_by(shares.c.created_at))]
 
 
 async def remove_share(database: Database, tenant: str, thread_id: str, share_id: str) -> None:

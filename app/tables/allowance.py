@@ -23,7 +23,7 @@ def amounts_of(usage: Usage) -> Amounts:
 
 
 @dataclass
-class Purse:
+class SharedBudget:
     """What is left of a table's budget, beyond what its started rows hold."""
 
     free: Amounts

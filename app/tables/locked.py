@@ -24,7 +24,7 @@ from app.runs.webhooks import post
 from app.store.columns import Clock
 from app.store.table_rows import count_rows, research_tables, table_rows
 from app.store.tables import runs, threads
-from app.tables.allowance import Amounts, Purse
+from app.tables.allowance import Amounts, SharedBudget
 from app.tables.cells import cells_of
 
 _CURE = "Retry the table with a larger `budget`."
@@ -78,17 +78,17 @@ class LockedTable:
     async def advance(self, most_started: int, token_price: float) -> list[LockedThread]:
         """Gather the rows that have ended, start those whose turn it is, and end the table after the last."""
         await self._gather()
-        purse = Purse.of(self.options.budget, self._usage, self._seconds, self.options.depth, token_price)
+        shared = SharedBudget.of(self.options.budget, self._usage, self._seconds, self.options.depth, token_price)
         for row in await self._rows("started"):
-            purse.hold(row.allowance)
+            shared.hold(row.allowance)
         waiting = await self._connection.scalar(select(func.count()).where(self._are("waiting"))) or 0
         started: list[LockedThread] = []
-        for row in await self._rows("waiting", max(most_started - len(purse.held), 0)):
-            if (allowance := purse.grant(waiting - len(started))) is None:
+        for row in await self._rows("waiting", max(most_started - len(shared.held), 0)):
+            if (allowance := shared.grant(waiting - len(started))) is None:
                 break
-            started.append(await self._start(row, allowance, purse))
-        if not purse.held:
-            await self._set_rows(self._are("waiting"), **_failed(_NO_TIME if purse.is_out_of_time else _NO_BUDGET))
+            started.append(await self._start(row, allowance, shared))
+        if not shared.held:
+            await self._set_rows(self._are("waiting"), **_failed(_NO_TIME if shared.is_out_of_time else _NO_BUDGET))
             await self._end()
         return started
 
@@ -130,11 +130,11 @@ class LockedTable:
                 await self._set_rows(self._are("waiting"), **_failed(error))
         await self._set(usage=self._usage.model_dump())
 
-    async def _start(self, row: Row[Any], allowance: Amounts, purse: Purse) -> LockedThread:
+    async def _start(self, row: Row[Any], allowance: Amounts, shared: SharedBudget) -> LockedThread:
         """A row that has run before goes on from its checkpoint."""
         earlier = await self._thread_of(row)
         counted = row.usage if earlier else None
-        budget = purse.budget_for(allowance, Usage(**counted or {}), Budget(**self.row.row_budget))
+        budget = shared.budget_for(allowance, Usage(**counted or {}), Budget(**self.row.row_budget))
         request = self.options.request_for(GivenRow.model_construct(**row.given), budget)
         request.metadata = {"table_id": self.id, "row": row.position + 1}
         thread = earlier or await self._changes.lock(partial(LockedThread.create, self.row.tenant, request.query))

@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from app.text.digits import Reading
+from app.text.digits import Worth
 from app.text.formulas import FUNCTIONS, Expression, Operand, leaves_of, parts_of, read_formula
 from app.text.numerals import fraction_in
 from app.text.quantities import Quantity
@@ -203,7 +203,7 @@ def _origin(operand: Operand, stated: Stated) -> Origin:
 
 
 def _matches(
-    reading: Reading, values: Callable[[Reading], tuple[float, float]], stated: Stated
+    reading: Worth, values: Callable[[Worth], tuple[float, float]], stated: Stated
 ) -> list[tuple[Amount, Powers]]:
     """It may be written as the evidence has it, on another scale, or as the fraction that a percentage is."""
     matches = [(each, _powers_as_written(each, stated)) for each in stated.within(*values(reading))]
@@ -215,7 +215,7 @@ def _matches(
     return [*matches, *((each, _PLAIN) for each in shares if each.figure.is_percent)]
 
 
-def _rounded(reading: Reading) -> tuple[float, float]:
+def _rounded(reading: Worth) -> tuple[float, float]:
     """A single digit would be the rounding of too many figures."""
     return (
         rounded_from(reading) if reading.has_decimals or reading.value >= 10 * reading.step else exactly(reading.value)

@@ -12,23 +12,23 @@ _GROUPED = {
 }
 
 
-class Reading(NamedTuple):
+class Worth(NamedTuple):
     """A value, and what its last written digit is worth: 3.2 million is 3,200,000 in steps of 100,000."""
 
     value: float
     step: float = 1
     has_decimals: bool = False
 
-    def times(self, scale: float) -> "Reading":
-        return Reading(self.value * scale, self.step * scale, self.has_decimals)
+    def times(self, scale: float) -> "Worth":
+        return Worth(self.value * scale, self.step * scale, self.has_decimals)
 
 
 @lru_cache(maxsize=4_096)
-def read_digits(digits: str) -> dict[str, Reading]:
+def read_digits(digits: str) -> dict[str, Worth]:
     """By decimal mark. 1,234 has a reading for each, 1,5 and 1,234.5 for one, and 1.2.3 for neither."""
     digits = re.sub("[ '’]", "", digits)
     return {
-        mark: Reading(float(f"{re.sub('[.,]', '', whole)}.{decimals}0"), 10 ** -len(decimals), bool(decimals))
+        mark: Worth(float(f"{re.sub('[.,]', '', whole)}.{decimals}0"), 10 ** -len(decimals), bool(decimals))
         for mark, pattern in _GROUPED.items()
         if (found := pattern.fullmatch(digits))
         for whole, decimals in [found.groups("")]

@@ -14,7 +14,7 @@ _LIST_MARKER = re.compile(r"(?:[-*+]|\d+[.)]) ")
 
 
 @dataclass(frozen=True)
-class Place:
+class Spot:
     """A sentence, list item or table row or, with no `sentence`, the block's code."""
 
     id: str
@@ -28,10 +28,10 @@ def section_id(index: int) -> str:
     return f"§{index + 1}"
 
 
-def places(sections: Sequence[Section]) -> list[Place]:
+def places(sections: Sequence[Section]) -> list[Spot]:
     numbers = count(1)
     return [
-        Place(str(next(numbers)), section_id(index), section, block, sentence)
+        Spot(str(next(numbers)), section_id(index), section, block, sentence)
         for index, section in enumerate(sections)
         for block in section.blocks
         for sentence in [*block.sentences, *([None] if block.code else [])]
@@ -77,8 +77,8 @@ def edited(sections: Sequence[Section], edits: Mapping[str, str], shown: Shown) 
     return [section for group in replaced for section in group]
 
 
-def _written_block(block: Block, picked: list[Place], labelled: bool) -> Iterator[str]:
-    def label(place: Place) -> str:
+def _written_block(block: Block, picked: list[Spot], labelled: bool) -> Iterator[str]:
+    def label(place: Spot) -> str:
         return f"<{place.id}> " * labelled
 
     indent = "   " * block.depth

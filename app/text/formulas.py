@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
 
-from app.text.digits import Reading, read_digits
+from app.text.digits import Worth, read_digits
 from app.text.quantities import CURRENCY, SUPERSCRIPTS, WORD, fold_in_place
 from app.text.scales import LETTER_SCALES, MEASURES, UNSPACED_SCALE, scale_of
 
@@ -47,7 +47,7 @@ _OPERANDS = [(mark, re.compile(rf"(?P<digits>{digits}){_UNIT}")) for mark, digit
 
 class Operand(NamedTuple):
     text: str
-    reading: Reading  # with its scale word, but not its percent sign
+    reading: Worth  # with its scale word, but not its percent sign
     is_percent: bool
 
     @property

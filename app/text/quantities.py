@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 
-from app.text.digits import DIGITS, UNSPACED_DIGITS, Reading, read_digits
+from app.text.digits import DIGITS, UNSPACED_DIGITS, Worth, read_digits
 from app.text.language import detect_language
 from app.text.numerals import CHINESE_NUMERALS, NUMBER_WORDS, SPANISH_ONLY, chinese_value, spelled_values
 from app.text.scales import LETTER_SCALES, MEASURES, UNSPACED_SCALE, Measure, scale_of
@@ -66,7 +66,7 @@ class Quantity:
     source: "FoldedText"
     start: int
     end: int
-    readings: tuple[Reading, ...]
+    readings: tuple[Worth, ...]
     digits: str = ""  # empty if it is written in words
     scale: float = 1  # of its own scale words, which the readings include
     is_percent: bool = False
@@ -147,7 +147,7 @@ class FoldedText:
                 for part in _BETWEEN_COMMAS.finditer(self.folded, *found.span()):
                     yield Quantity(self, *part.span(), self._readings(part[0]), part[0])
 
-    def _readings(self, digits: str) -> tuple[Reading, ...]:
+    def _readings(self, digits: str) -> tuple[Worth, ...]:
         by_mark = read_digits(digits)
         readings = tuple(dict.fromkeys(by_mark.values()))
         return (by_mark["."],) if len(readings) > 1 and self._has_decimal_points else readings
@@ -257,15 +257,15 @@ def _raise(figure: Quantity, power: re.Match[str]) -> None:
     figure.parts = [replace(figure)]
     if power["raised"] != "¹":
         figure.scale = float(figure.digits) ** _exponent(power)
-        figure.readings, figure.end = (Reading(figure.scale, figure.scale / 100),), power.end()
+        figure.readings, figure.end = (Worth(figure.scale, figure.scale / 100),), power.end()
 
 
 def _exponent(power: re.Match[str]) -> int:
     return int(next(filter(None, power.groups())).translate(_LOWERED))
 
 
-def _spoken(value: float) -> Reading:
+def _spoken(value: float) -> Worth:
     """Words are as exact as their last non-zero digit: "three million" is in steps of a million."""
     whole, _, decimals = f"{value:.6f}".rstrip("0").partition(".")
     zeros = len(whole) - len(whole.rstrip("0"))
-    return Reading(value, 10 ** (-len(decimals) if decimals else zeros if value >= 1e4 else 0))
+    return Worth(value, 10 ** (-len(decimals) if decimals else zeros if value >= 1e4 else 0))

@@ -3,7 +3,7 @@
 import re
 from typing import Literal, cast
 
-from app.text.digits import Reading
+from app.text.digits import Worth
 from app.text.quantities import CURRENCY, Quantity
 
 Hedge = Literal["about", "over", "under"]
@@ -30,7 +30,7 @@ def hedge_of(figure: Quantity) -> Hedge | None:
     return "over" if re.search("[+多余餘]", figure.text + figure.after[:1]) else None
 
 
-def rounded_from(written: Reading, hedge: Hedge | None = None, to_last_digit: bool = False) -> tuple[float, float]:
+def rounded_from(written: Worth, hedge: Hedge | None = None, to_last_digit: bool = False) -> tuple[float, float]:
     """The least and the greatest. Trailing zeros may be digits, so without a word such as "about" they allow little.
 
     A small whole number is seldom a rounded one, unless it is known to be: 2 does not stand for 2.4, but 2% may.

@@ -9,7 +9,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from app.text.dates import Date, Day, months_named, take_dates
-from app.text.digits import Reading
+from app.text.digits import Worth
 from app.text.numerals import FRACTION_VALUES, fractions_in
 from app.text.quantities import SUPERSCRIPTS, FoldedText, Quantity
 from app.text.rounding import Hedge, exactly, hedge_of, rounded_from
@@ -147,7 +147,7 @@ class Stated:
             return False
         return any(each.has_percents for each in self.inventories if each.figures is figure.source)
 
-    def has_measure(self, reading: Reading, unit: Measure | None = None) -> bool:
+    def has_measure(self, reading: Worth, unit: Measure | None = None) -> bool:
         """Whether a stated measure comes to this, in the unit that is given or else in any."""
         low, high = rounded_from(reading)
         units = [unit] if unit else set(MEASURES.values())
@@ -173,7 +173,7 @@ class Stated:
     def _loose_amounts(self) -> list[list[Amount]]:
         return [_in_units(inventory, self.units) for inventory in self.inventories if inventory.loose]
 
-    def _has_amount(self, figure: Quantity, reading: Reading, units: Units) -> bool:
+    def _has_amount(self, figure: Quantity, reading: Worth, units: Units) -> bool:
         hedge = hedge_of(figure)
         is_exact = figure.is_year and not hedge
         low, high = exactly(reading.value) if is_exact else rounded_from(reading, hedge, figure.is_percent)
@@ -186,7 +186,7 @@ class Stated:
             units = TABLE_SCALES if reading.has_decimals else (1e6, 1e9, *self.units)
         return any(each.is_scaled for unit in units for each in self.within(*rounded_from(reading.times(unit), hedge)))
 
-    def _fits(self, figure: Quantity, reading: Reading, amount: Amount, hedge: Hedge | None, units: Units) -> bool:
+    def _fits(self, figure: Quantity, reading: Worth, amount: Amount, hedge: Hedge | None, units: Units) -> bool:
         other, is_exact = amount.figure, amount.value == reading.value
         if other.is_year and not is_exact and (figure.is_year or hedge is None):
             return False
@@ -200,7 +200,7 @@ class Stated:
             return 0.9 < figure.measure.size / other.measure.size < 1.1  # a megabyte is often a mebibyte
         return figure.is_money or not (figure.is_multiple and other.is_money)
 
-    def _has_in_another_form(self, figure: Quantity, reading: Reading) -> bool:
+    def _has_in_another_form(self, figure: Quantity, reading: Worth) -> bool:
         """30% as 0.3 or the reverse, five minutes as 300 seconds, ten years as a decade, and 0 as a dash."""
         value = reading.value
         if figure.is_percent:

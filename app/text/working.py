@@ -31,12 +31,12 @@ _JOINT = re.compile(r" ?(?:[-–—:×x/]|to|or) ?\W?")
 _YEAR = re.compile(r"\b(?:19|20)\d\d\b")
 
 
-class Working(NamedTuple):
+class Derivation(NamedTuple):
     figure: str  # as it stands in the prose
     formula: str  # empty for a figure of the author's own
 
 
-def take_working(text: str) -> tuple[str, list[Working]]:
+def take_working(text: str) -> tuple[str, list[Derivation]]:
     """The prose without its braces, and what they held. Those in code or LaTeX are left alone."""
     prose, braces = _without_braces(text)
     if not braces:
@@ -47,16 +47,16 @@ def take_working(text: str) -> tuple[str, list[Working]]:
     for place, formula in reversed(braces):  # in `20–43%{=a}{=b}`, the last belongs to the last
         del untaken[bisect_left(untaken, place, key=lambda each: each.start) :]
         if figure := _in_words(claim, place, formula):
-            working.append(Working(figure, formula))
+            working.append(Derivation(figure, formula))
         elif taken := _figures_before(place, untaken[-_MOST_JOINED:], formula):
             del untaken[untaken.index(taken[0], -min(_MOST_JOINED, len(untaken))) :]
-            working.append(Working(_written(taken), formula))
+            working.append(Derivation(_written(taken), formula))
         elif formula:
-            working.append(Working("", formula))
+            working.append(Derivation("", formula))
     return prose, working[::-1]
 
 
-def faults(prose: str, working: Sequence[Working], evidence: Sequence[str]) -> list[str]:
+def faults(prose: str, working: Sequence[Derivation], evidence: Sequence[str]) -> list[str]:
     """Why a sentence fails the check by code, in words that its author can act on."""
     claim = read_claim(prose)
     figures = _locate(working, claim.figures.quantities)
@@ -121,7 +121,7 @@ def _written(figures: Sequence[Quantity]) -> str:
     return first.source.text[start:end].replace("**", "").replace(")", "")
 
 
-def _locate(working: Sequence[Working], figures: list[Quantity]) -> dict[Working, list[Quantity]]:
+def _locate(working: Sequence[Derivation], figures: list[Quantity]) -> dict[Derivation, list[Quantity]]:
     """The prose's figures that each piece of working is about."""
     runs: dict[str, list[Quantity]] = {}
     for start in range(len(figures) if working else 0):
@@ -130,11 +130,11 @@ def _locate(working: Sequence[Working], figures: list[Quantity]) -> dict[Working
     return {each: runs.get(each.figure, []) for each in working}
 
 
-def _first(working: Working, located: dict[Working, list[Quantity]]) -> Quantity | None:
+def _first(working: Derivation, located: dict[Derivation, list[Quantity]]) -> Quantity | None:
     return next(iter(located[working] or read_claim(working.figure).figures.quantities), None)
 
 
-def _as_evidence(working: Working, figure: Quantity | None) -> str:
+def _as_evidence(working: Derivation, figure: Quantity | None) -> str:
     """The first figure of "3–5 million" has its scale from the last."""
     if figure and figure.scale > 1 and figure.text == figure.digits:
         return f"{figure.digits}e{math.log10(figure.scale):.0f}"

@@ -12,7 +12,7 @@ import pytest
 from pydantic import BaseModel
 
 from app.api.responses.output import output_text
-from app.api.responses.request import Format
+from app.api.responses.request import TextFormat
 from app.domain.report import Report
 from app.store.responses import attempt_key
 from evals.responder import WORKLOAD_QUERY
@@ -68,7 +68,7 @@ def test_a_bracketed_number_in_code_or_in_a_title_is_not_a_citation(finished):
         "😀 `a[1]` and \\[1\\] \\` hold. [1] ``b`[1]``\n\n```python\nc[1]\n```\n\n[99]\n\n1. [1](https://a.example)"
     )
     report = Report.model_validate(api.get(f"{path}/report").json() | {"markdown": markdown})
-    [citation] = output_text(report, Format()).annotations
+    [citation] = output_text(report, TextFormat()).annotations
     assert markdown[: citation.end_index].endswith("hold. [1]")
 
 

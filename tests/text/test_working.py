@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.text.working import Working, faults, take_working
+from app.text.working import Derivation, faults, take_working
 
 CASH = """Orla Marine, annual report 2031
 (Dollars in millions, except per share data)
@@ -47,7 +47,7 @@ def check(sentence, evidence=(CASH, PROSE, REQUEST)):
     ],
 )
 def test_working_is_taken_out_of_the_prose_with_its_figure(text, prose, working):
-    assert take_working(text) == (prose, [Working(*each) for each in working])
+    assert take_working(text) == (prose, [Derivation(*each) for each in working])
 
 
 @pytest.mark.parametrize(

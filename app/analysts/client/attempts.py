@@ -11,7 +11,7 @@ from typing import Generic
 import structlog
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wait_exponential, wait_random
 
-from app.analysts.client.endpoint import Endpoint
+from app.analysts.client.endpoint import ModelEndpoint
 from app.analysts.client.exchange import Exchange, R
 from app.analysts.client.faults import Cause, Fault
 from app.analysts.client.prompt import Prompt, fit
@@ -22,7 +22,7 @@ from app.domain.errors import BudgetSpent, ContentRefused, ResearchError, Unusab
 from app.domain.ports import Meter
 from app.domain.usage import ChatMessage, Estimate, ModelCall, Spent
 from app.domain.waiting import LongLine, current_run
-from app.pace import LONGEST_HOLD_SECONDS, Turn
+from app.pace import LONGEST_HOLD_SECONDS, Permit
 from app.text.length import estimate_tokens
 
 MAX_REPLIES = 3
@@ -48,7 +48,7 @@ class Attempt:
 
 
 class Attempts(Generic[R]):
-    def __init__(self, exchange: Exchange[R], endpoint: Endpoint, meter: Meter, service: str = "") -> None:
+    def __init__(self, exchange: Exchange[R], endpoint: ModelEndpoint, meter: Meter, service: str = "") -> None:
         """`service` is what the run would wait for: the role's own model, also when this is its fallback."""
         self._exchange = exchange
         self._call = exchange.call
@@ -163,14 +163,14 @@ class Attempts(Generic[R]):
                     if error.reason == "deadline" or self._meter.left(self._call.stage).tokens == left:
                         raise
 
-    async def _turn(self, tokens: int) -> Turn:
+    async def _turn(self, tokens: int) -> Permit:
         pace = self._endpoint.pace
         try:
-            return await asyncio.wait_for(pace.take(tokens), self._run.patience)
+            return await asyncio.wait_for(pace.take(tokens), self._run.hold_seconds)
         except TimeoutError:
             raise LongLine(pace.reason) from None
 
-    async def _send(self, prompt: Prompt, turn: Turn) -> Attempt:
+    async def _send(self, prompt: Prompt, turn: Permit) -> Attempt:
         call, endpoint = self._call, self._endpoint
         tokens = prompt.input_tokens, prompt.output_tokens, prompt.least_output_tokens
         estimate = Estimate(call.role, call.stage, *tokens, endpoint.price, endpoint.name)

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from app.analysts.client.attempts import Attempts
 from app.analysts.client.call import Answer, Call, OnText, Room, T, TextCall, Written
 from app.analysts.client.dialect import Dialect
-from app.analysts.client.endpoint import Endpoint, Models
+from app.analysts.client.endpoint import ModelEndpoint, Models
 from app.analysts.client.exchange import Exchange, JsonExchange, TextExchange
 from app.domain.errors import ContentRefused, ModelError, ModelUnusable
 from app.domain.ports import Meter, Reservation
@@ -59,7 +59,7 @@ class ModelClient:
     async def _obtain(self, role: Role, begin: Callable[[Dialect], Exchange[R]]) -> R:
         service = self._models.primary[role].service
 
-        def at(endpoint: Endpoint) -> Awaitable[R]:
+        def at(endpoint: ModelEndpoint) -> Awaitable[R]:
             return Attempts(begin(endpoint.dialect), endpoint, self._meter, service).result()
 
         first, fallback = self._models.serving(role), self._models.fallback.get(role)

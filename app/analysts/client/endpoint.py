@@ -16,7 +16,7 @@ from app.analysts.client.wire import Completion, Request
 from app.domain.errors import ContentRefused, ModelError, ModelUnusable, ResearchError
 from app.domain.usage import ROLES, Price, Role
 from app.domain.waiting import ModelDown, current_run
-from app.pace import LocalPaces, Pace, PaceStore, Turn, pace_name
+from app.pace import LocalPaces, Pace, PaceStore, Permit, pace_name
 from app.settings.models import ONLY_MODEL, OPENAI_URL, ModelConfig, ModelSettings
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ class Server:
         return Connection(self._base_url, self._api_key)
 
 
-class Endpoint:
+class ModelEndpoint:
     """One model at one server."""
 
     def __init__(
@@ -100,7 +100,7 @@ class Endpoint:
         cost = f"${price.input:g} in and ${price.output:g} out per million tokens" if price else "price unknown"
         return f"{self.name} at {self.server.address} ({self.dialect.form.best.name.lower()}, {cost})"
 
-    async def send(self, request: Request, turn: Turn, on_text: OnText) -> Completion | Fault:
+    async def send(self, request: Request, turn: Permit, on_text: OnText) -> Completion | Fault:
         """One attempt, from which the pace learns."""
         sent_at, headers = time.monotonic(), dict[str, str]()
         try:
@@ -198,7 +198,7 @@ class Models:
         self._stated_price = settings.stated_price
         self._servers: dict[tuple[str, SecretStr | None], Server] = {}
         self._slots: dict[tuple[str, str], asyncio.Semaphore] = {}
-        self._endpoints: list[Endpoint] = []
+        self._endpoints: list[ModelEndpoint] = []
         self.primary = {role: self._endpoint(settings.model_for(role)) for role in ROLES}
         self.fallback = {role: self._endpoint(config) for role in ROLES if (config := settings.fallback_for(role))}
 
@@ -210,7 +210,7 @@ class Models:
         for endpoint in self._endpoints:
             await endpoint.load()
 
-    def serving(self, role: Role) -> Endpoint:
+    def serving(self, role: Role) -> ModelEndpoint:
         """The fallback during an outage, or every call would sit through the same retries."""
         primary, fallback = self.primary[role], self.fallback.get(role)
         return fallback if fallback and primary.is_down and not fallback.is_down else primary
@@ -219,13 +219,13 @@ class Models:
         for server in self._servers.values():
             await server.aclose()
 
-    def _endpoint(self, config: ModelConfig) -> Endpoint:
+    def _endpoint(self, config: ModelConfig) -> ModelEndpoint:
         if known := next((endpoint for endpoint in self._endpoints if endpoint.config == config), None):
             return known
         url, key = config.base_url, config.api_key
         server = self._servers.setdefault((url, key), Server(url, key))
         slots = self._slots.setdefault((url, config.variable("concurrency")), asyncio.Semaphore(config.concurrency))
-        self._endpoints.append(Endpoint(config, server, slots, self._paces, self._stated_price))
+        self._endpoints.append(ModelEndpoint(config, server, slots, self._paces, self._stated_price))
         return self._endpoints[-1]
 
 

@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 from app.analysts.client.call import Answer, BaseCall, Call, OnText, T, TextCall, Written
 from app.analysts.client.dialect import Delivery, Dialect, Form
 from app.analysts.client.prompt import Prompt, PromptParts
-from app.analysts.client.reply import Misshapen, Unfinished, WrongReply, read_prose, read_reply
+from app.analysts.client.reply import Misshapen, UnclosedJson, WrongReply, read_prose, read_reply
 from app.analysts.client.schema import Bounds, ReplySchema, schema_of
 from app.analysts.client.wire import Completion, Request
 
@@ -107,7 +107,7 @@ class JsonExchange(Exchange[Answer[T]]):
     async def read(self, completion: Completion, prompt: Prompt) -> Answer[T]:
         self._dialect.form.worked(self._form)
         if completion.is_cut_off:  # even whole JSON in it may be a draft, from reasoning that never ended
-            raise Unfinished
+            raise UnclosedJson
         value = read_reply(completion.text, self.call.reply, self._bounds.characters)
         if self.call.accept and (complaint := self.call.accept(value)):
             raise WrongReply(complaint)
@@ -115,7 +115,7 @@ class JsonExchange(Exchange[Answer[T]]):
         return Answer(value, prompt.shown)
 
     def ask_again(self, error: WrongReply, request: Request, prompt: Prompt, number: int) -> None:
-        if isinstance(error, Unfinished):
+        if isinstance(error, UnclosedJson):
             self._make_room(request.output_limit, prompt.shown)
             return
         # Some endpoints take `response_format` without a word, and never show the schema to the model.
@@ -187,14 +187,14 @@ class TextExchange(Exchange[Written]):
         self._dialect.delivery.worked(Delivery.WHOLE if completion.came_whole else self._delivery)
         text = read_prose(completion.text)
         if not text:
-            raise Unfinished if completion.is_cut_off else WrongReply("it was empty")
+            raise UnclosedJson if completion.is_cut_off else WrongReply("it was empty")
         if self.call.accept and not completion.is_cut_off and (complaint := self.call.accept(text)):
             raise WrongReply(complaint)
         await self.follow(completion.text)
         return Written(text, prompt.shown, completion.is_cut_off)
 
     def ask_again(self, error: WrongReply, request: Request, prompt: Prompt, number: int) -> None:
-        if isinstance(error, Unfinished):
+        if isinstance(error, UnclosedJson):
             self._note = "Your last reply was cut off before it began. Think less, and start writing sooner."
             self._cut_at = max(self._cut_at, request.output_limit)
         else:

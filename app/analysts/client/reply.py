@@ -40,7 +40,7 @@ class Misshapen(WrongReply):
     """The model wrote something, but as if it had never seen the schema."""
 
 
-class Unfinished(WrongReply):
+class UnclosedJson(WrongReply):
     """The JSON never closes. Closing it by repair could publish half a sentence."""
 
     def __init__(self) -> None:
@@ -113,7 +113,7 @@ def _closing(text: str, start: int) -> int:
         depth += (token[0] in ("{", "[")) - (token[0] in ("}", "]"))
         if depth == 0:
             return token.end()
-    raise Unfinished
+    raise UnclosedJson
 
 
 def _unwrapped(value: Any, reply: type[T], depth: int) -> Iterator[dict[str, Any]]:

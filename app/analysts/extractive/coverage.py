@@ -1,7 +1,7 @@
 """Evaluation without a model: a sub-question is covered as far as its words occur in its two best facts."""
 
 from app.analysts.extractive.matching import gist, share
-from app.domain.judgements import Evaluating, Evaluation, Progress
+from app.domain.judgements import Evaluating, Evaluation, InquiryStanding
 from app.domain.report import Coverage
 from app.text.language import detect_language
 
@@ -14,7 +14,7 @@ def evaluate(evaluating: Evaluating) -> Evaluation:
     )
 
 
-def _coverage(progress: Progress) -> Coverage:
+def _coverage(progress: InquiryStanding) -> Coverage:
     question = progress.sub_question.question
     language = detect_language(question)
     wanted = set(gist(question, language))

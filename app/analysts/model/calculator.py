@@ -8,7 +8,7 @@ from dataclasses import replace
 from app.analysts.client import Call
 from app.analysts.model import prompts
 from app.analysts.model.listing import Role, briefing, in_reading_order, lines, listed, passages, pointed_at
-from app.analysts.model.replies import CalculateReply, Formula, Input
+from app.analysts.model.replies import CalculateReply, Program, ProgramInput
 from app.analysts.sandbox import SandboxError, run_python
 from app.domain.errors import ModelError
 from app.domain.judgements import Assignment, Calculation, Excerpt, Figure
@@ -55,7 +55,7 @@ class Calculator(Role):
         return done, faults
 
 
-async def _run(formula: Formula, shown: list[Excerpt], question: str) -> Calculation:
+async def _run(formula: Program, shown: list[Excerpt], question: str) -> Calculation:
     figures = [_figure(each, shown) for each in formula.inputs]
     if not any(figure.name in formula.code for figure in figures):
         raise SandboxError("The code must work on cited inputs.")
@@ -79,7 +79,7 @@ def _unexplained_literals(code: str, grounds: list[str]) -> list[str]:
     ]
 
 
-def _figure(given: Input, shown: list[Excerpt]) -> Figure:
+def _figure(given: ProgramInput, shown: list[Excerpt]) -> Figure:
     for excerpt in pointed_at([given.cite], shown):
         if holds_number(excerpt.in_context, given.value):
             return Figure(name=given.name, value=given.value, evidence=excerpt.id)

@@ -7,7 +7,7 @@ from app.analysts.model import prompts
 from app.analysts.model.listing import Role, briefing, labelled, lines, numbered, pointed_at, searched
 from app.analysts.model.planner import as_queries, as_sub_question
 from app.analysts.model.replies import Dispute, EvaluateReply, Score
-from app.domain.judgements import Evaluating, Evaluation, Progress
+from app.domain.judgements import Evaluating, Evaluation, InquiryStanding
 from app.domain.report import STATES, Conflict, Coverage, Fact, Position
 from app.text.length import shorten
 
@@ -48,7 +48,7 @@ def _in_turns(evaluating: Evaluating) -> list[tuple[str, Fact]]:
     return [pair for turn in zip_longest(*groups) for pair in turn if pair]
 
 
-def _noted(progress: Progress) -> list[Fact]:
+def _noted(progress: InquiryStanding) -> list[Fact]:
     """One sentence says little of a kept passage, so those stand in only for a researcher who took no notes."""
     return [fact for fact in progress.facts if fact.predicate != STATES] or progress.facts
 
@@ -59,7 +59,7 @@ def _fact(fact: Fact, evaluating: Evaluating) -> str:
     return f"{said} ({', '.join(notes)})"
 
 
-def _standing(number: int, progress: Progress) -> str:
+def _standing(number: int, progress: InquiryStanding) -> str:
     sub_question, kept = progress.sub_question, {key for fact in progress.facts for key in fact.evidence}
     return lines(
         f"Q{number}: {sub_question.question}",
@@ -101,7 +101,7 @@ def _scores(given: list[Score], sub_questions: int) -> list[Score]:
     return [by_number.get(q) or Score(q=q, score=0) for q in range(1, sub_questions + 1)]
 
 
-def _coverage(score: Score, progress: Progress) -> Coverage:
+def _coverage(score: Score, progress: InquiryStanding) -> Coverage:
     cells = progress.sub_question.cells
     filled = pointed_at(score.filled_cells, cells)
     return Coverage(

@@ -100,14 +100,14 @@ class EvaluateReply(BaseModel):
     outline: list[Prose] = []
 
 
-class Fault(BaseModel):
+class FailedClaim(BaseModel):
     n: int
     reason: Prose = ""
     support: Literal["partial", "unsupported"] = "unsupported"
 
 
 class CheckReply(BaseModel):
-    failed: list[Fault] = []
+    failed: list[FailedClaim] = []
     supported: list[int]
 
 
@@ -122,20 +122,20 @@ class ReviseReply(BaseModel):
     edits: list[Edit]
 
 
-class Input(BaseModel):
+class ProgramInput(BaseModel):
     name: str
     value: float
     cite: int
 
 
-class Formula(BaseModel):
+class Program(BaseModel):
     label: Prose
-    inputs: list[Input]
+    inputs: list[ProgramInput]
     code: str
 
 
 class CalculateReply(BaseModel):
-    calculations: list[Formula]
+    calculations: list[Program]
 
 
 class Leaf(BaseModel):

@@ -21,7 +21,7 @@ draft, call verify_text in place of start_research. refresh_research tells what 
 For the same facts about many subjects, call start_table."""
 
 
-class _Server(MCPServer):
+class _McpServer(MCPServer):
     async def list_tools(self) -> list[Tool]:
         listed = await super().list_tools()
         for tool in listed:
@@ -42,7 +42,7 @@ class _Server(MCPServer):
 
 
 def mcp_sessions() -> StreamableHTTPSessionManager:
-    server = _Server(
+    server = _McpServer(
         "deepresearch", instructions=INSTRUCTIONS, version=version("deepresearch"), log_level=None, subscriptions=False
     )
     for tool in (tools.start_research, tools.verify_text, tools.answer_research, tools.cancel_research):

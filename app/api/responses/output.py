@@ -4,14 +4,14 @@ import json
 import re
 
 from app.api.responses.objects import OutputText, UrlCitation
-from app.api.responses.request import Format
+from app.api.responses.request import TextFormat
 from app.domain.report import Report
 
 # A report's Markdown has other bracketed numbers only where they are escaped, in code, or a link's text.
 _MARK = re.compile(r"\\.|(?P<fence>`++).*?(?<!`)(?P=fence)(?!`)|\[(?P<number>\d+)\](?!\()", re.DOTALL)
 
 
-def output_text(report: Report, wanted: Format) -> OutputText:
+def output_text(report: Report, wanted: TextFormat) -> OutputText:
     match wanted.type:
         case "json_schema":
             return OutputText(text=json.dumps(report.data, ensure_ascii=False))

@@ -64,7 +64,7 @@ class Reasoning(Lenient):
     effort: Effort | None = None
 
 
-class Format(Lenient):
+class TextFormat(Lenient):
     type: Literal["text", "json_object", "json_schema"] = "text"
     name: Text | None = None
     json_schema: Json | None = Field(None, alias="schema")
@@ -72,7 +72,7 @@ class Format(Lenient):
 
 
 class TextOptions(Lenient):
-    format: Format = Format()
+    format: TextFormat = TextFormat()
 
 
 class Parameters(Lenient):
@@ -91,7 +91,7 @@ class Parameters(Lenient):
     tools: list[Tool] | None = None
 
     @property
-    def format(self) -> Format:
+    def format(self) -> TextFormat:
         return (self.text or TextOptions()).format
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
 
-from app.api.responses.request import CreateResponse, Effort, Format, Reasoning
+from app.api.responses.request import CreateResponse, Effort, Reasoning, TextFormat
 from app.api.responses.tools import source_fields
 from app.domain.errors import InvalidInput
 from app.domain.request import MAX_QUERY_CHARS, MIN_WORDS, Depth, ResearchRequest
@@ -82,7 +82,7 @@ def _query(turns: list[Turn]) -> str:
     )
 
 
-def _output_schema(wanted: Format) -> dict[str, Any] | None:
+def _output_schema(wanted: TextFormat) -> dict[str, Any] | None:
     if wanted.type != "json_schema":
         return None
     if wanted.json_schema is None:

@@ -17,7 +17,7 @@ from app.domain.errors import NotFound
 from app.domain.request import Input
 from app.export.formats import export
 from app.store import shares
-from app.store.shares import Share
+from app.store.shares import ShareLink
 
 # The address is the secret: no index, cache or cited site may learn it.
 _HEADERS = EXPORT_HEADERS | {
@@ -39,12 +39,12 @@ class ShareRequest(Input):
     expires_in_hours: float = Field(7 * 24, gt=0, le=366 * 24)
 
 
-class NewShare(Share):
+class NewShare(ShareLink):
     url: str = Field(description="Given only this once.")
 
 
 class Shares(BaseModel):
-    shares: list[Share]
+    shares: list[ShareLink]
 
 
 @router.post("", status_code=201, responses=problems(404, 409, 413))

@@ -112,7 +112,7 @@ def ask(
     )
     destination = Destination.choose(output, format, default="json" if output_schema else "markdown")
     try:
-        status = asyncio.run(research(request, flags.venue(server, api_key, docs), destination, quiet))
+        status = asyncio.run(research(request, flags.engine(server, api_key, docs), destination, quiet))
     except asyncio.CancelledError:
         raise typer.Exit(INTERRUPTED) from None
     raise typer.Exit(EXIT_CODES.get(status, 1))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from app.cli.ask.venue import Venue
+from app.cli.ask.engine import Engine
 from app.domain.errors import InvalidInput
 from app.domain.request import Input
 from app.settings import load_settings
@@ -65,9 +65,9 @@ def labels(pairs: list[str] | None) -> dict[str, str]:
     return dict(pair.split("=", 1) for pair in pairs or [])
 
 
-def venue(
+def engine(
     server: str | None, api_key: str | None, docs: Path | None, kept_in: Path | None = None
-) -> AbstractAsyncContextManager[Venue]:
+) -> AbstractAsyncContextManager[Engine]:
     if docs and not docs.expanduser().is_dir():
         raise InvalidInput(f"--docs: {docs} {'is a file, not a folder' if docs.exists() else 'does not exist'}")
     # `ask` never opens the production servers, so whatever their variables hold must not stop it.

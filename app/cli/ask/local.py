@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from app.cli.ask.venue import Indexing, Offer
+from app.cli.ask.engine import Indexing, Offer
 from app.cli.trial import try_pdf
 from app.domain.events import LoggedEvent
 from app.domain.notice import Notice

@@ -5,7 +5,7 @@ from pathlib import Path
 from textwrap import shorten
 from typing import NamedTuple
 
-from app.cli.ask.venue import Offer
+from app.cli.ask.engine import Offer
 from app.cli.terminal import counted, one_line
 from app.domain import events
 from app.domain.report import Report

@@ -12,7 +12,7 @@ from rich.text import Text
 
 from app.cli.ask import narration
 from app.cli.ask.board import Board
-from app.cli.ask.venue import Offer
+from app.cli.ask.engine import Offer
 from app.cli.terminal import complain, counted, harmless
 from app.domain.events import Event, LoggedEvent, WarningEvent
 from app.domain.notice import Notice
@@ -22,7 +22,7 @@ from app.domain.thread import Thread
 _EVENTS = {kind.name: kind for kind in Event.__subclasses__()}
 
 
-class Progress:
+class Display:
     def __init__(self, quiet: bool) -> None:
         self.console = Console(stderr=True, markup=False, emoji=False, highlight=False)
         self._quiet = quiet

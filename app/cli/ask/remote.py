@@ -11,7 +11,7 @@ import httpx
 from httpx_sse import aconnect_sse
 from pydantic import BaseModel, HttpUrl, SecretStr, ValidationError
 
-from app.cli.ask.venue import Indexing, Offer
+from app.cli.ask.engine import Indexing, Offer
 from app.domain.errors import InvalidInput, ResearchError
 from app.domain.events import LoggedEvent
 from app.domain.notice import Notice

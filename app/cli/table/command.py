@@ -96,9 +96,9 @@ def table(
     bookmark = Bookmark.of(request, server or str(docs and docs.expanduser().resolve()))
     if not resume:
         bookmark.remove()
-    venue = flags.venue(server, api_key, docs, kept_in=bookmark.folder)
+    engine = flags.engine(server, api_key, docs, kept_in=bookmark.folder)
     try:
-        status = asyncio.run(fill(request, warnings, venue, bookmark, destination, quiet))
+        status = asyncio.run(fill(request, warnings, engine, bookmark, destination, quiet))
     except asyncio.CancelledError:
         raise typer.Exit(INTERRUPTED) from None
     raise typer.Exit(EXIT_CODES.get(status, 1))

@@ -12,9 +12,9 @@ from typing import Self
 from rich import progress as bars
 
 from app.cli.ask.destination import Destination
-from app.cli.ask.progress import Progress
+from app.cli.ask.engine import Engine
+from app.cli.ask.progress import Display
 from app.cli.ask.session import cancelled_by_sigterm
-from app.cli.ask.venue import Venue
 from app.cli.terminal import complain, counted
 from app.domain.errors import NotFound, ResearchError
 from app.domain.notice import Notice
@@ -60,23 +60,23 @@ class Bookmark:
 async def fill(
     request: TableRequest,
     warnings: list[Notice],
-    opening: AbstractAsyncContextManager[Venue],
+    opening: AbstractAsyncContextManager[Engine],
     bookmark: Bookmark,
     destination: Destination,
     quiet: bool,
 ) -> TableStatus:
-    progress = Progress(quiet)
+    progress = Display(quiet)
     try:
-        async with cancelled_by_sigterm(), opening as venue:
-            await _prepare(venue, request, warnings, progress)
-            table = await _resumed(venue, bookmark, request.budget, progress) or await venue.start_table(request)
+        async with cancelled_by_sigterm(), opening as engine:
+            await _prepare(engine, request, warnings, progress)
+            table = await _resumed(engine, bookmark, request.budget, progress) or await engine.start_table(request)
             bookmark.mark(table.table_id)
             try:
-                await _follow(venue, table, progress, quiet)
+                await _follow(engine, table, progress, quiet)
             except asyncio.CancelledError:
-                await _stop(venue, table.table_id, destination, progress)
+                await _stop(engine, table.table_id, destination, progress)
                 raise
-            table = await venue.table(table.table_id)
+            table = await engine.table(table.table_id)
     finally:
         if bookmark.table_id is None:
             bookmark.remove()
@@ -87,20 +87,20 @@ async def fill(
     return table.status
 
 
-async def _prepare(venue: Venue, request: TableRequest, warnings: list[Notice], progress: Progress) -> None:
+async def _prepare(engine: Engine, request: TableRequest, warnings: list[Notice], progress: Display) -> None:
     any_row = request.request_for(GivenRow(input=request.rows[0].input), Budget())
     with progress:
-        progress.introduce(await venue.offer(), any_row)
+        progress.introduce(await engine.offer(), any_row)
         progress.note(f"{counted(len(request.rows), 'row')}, each given by {', '.join(request.rows[0].input)}.")
-        for notice in [*warnings, *await venue.prepare(any_row, "json", progress.indexing)]:
+        for notice in [*warnings, *await engine.prepare(any_row, "json", progress.indexing)]:
             progress.warn(notice)
 
 
-async def _resumed(venue: Venue, bookmark: Bookmark, budget: Budget, progress: Progress) -> ResearchTable | None:
+async def _resumed(engine: Engine, bookmark: Bookmark, budget: Budget, progress: Display) -> ResearchTable | None:
     if (table_id := bookmark.table_id) is None:
         return None
     try:
-        table = await venue.table(table_id, limit=0)
+        table = await engine.table(table_id, limit=0)
     except ResearchError as error:
         if error.code != NotFound.code:
             raise
@@ -108,19 +108,19 @@ async def _resumed(venue: Venue, bookmark: Bookmark, budget: Budget, progress: P
     done = f"{table.counts.completed:,} of {counted(table.counts.total, 'row')}"
     progress.note(f"Going on with table {table_id}, which has {done} complete. --no-resume starts afresh.")
     if table.status == "running" and (table.budget != budget or table.counts.ended > table.counts.completed):
-        table = await venue.cancel_table(table_id)  # since only a table that has ended can be retried
-    return table if table.status in ("running", "completed") else await venue.retry_table(table_id, budget)
+        table = await engine.cancel_table(table_id)  # since only a table that has ended can be retried
+    return table if table.status in ("running", "completed") else await engine.retry_table(table_id, budget)
 
 
-async def _follow(venue: Venue, table: TableSummary, progress: Progress, quiet: bool) -> None:
+async def _follow(engine: Engine, table: TableSummary, progress: Display, quiet: bool) -> None:
     with _bar(table, progress, quiet) as show:
         while table.status == "running":
-            table = await venue.table(table.table_id, wait=POLL_SECONDS, limit=0)
+            table = await engine.table(table.table_id, wait=POLL_SECONDS, limit=0)
             show(table)
 
 
 @contextmanager
-def _bar(first: TableSummary, progress: Progress, quiet: bool) -> Iterator[Callable[[TableSummary], None]]:
+def _bar(first: TableSummary, progress: Display, quiet: bool) -> Iterator[Callable[[TableSummary], None]]:
     """Where there is no terminal, a line for each twentieth."""
     parts = (bars.BarColumn(), bars.MofNCompleteColumn(), "rows", bars.TimeRemainingColumn(), "{task.description}")
     is_drawn = progress.console.is_interactive and not quiet
@@ -141,9 +141,9 @@ def _bar(first: TableSummary, progress: Progress, quiet: bool) -> Iterator[Calla
         yield show
 
 
-async def _stop(venue: Venue, table_id: str, destination: Destination, progress: Progress) -> None:
+async def _stop(engine: Engine, table_id: str, destination: Destination, progress: Display) -> None:
     try:
-        table = await venue.cancel_table(table_id)
+        table = await engine.cancel_table(table_id)
     except ResearchError as error:
         complain(f"Table {table_id} could not be cancelled, and may still be running: {error.message}")
         return
@@ -152,7 +152,7 @@ async def _stop(venue: Venue, table_id: str, destination: Destination, progress:
     progress.say(f"Stopped, with {table.counts.completed:,} of {counted(table.counts.total, 'row')} complete. {_GO_ON}")
 
 
-def _conclude(table: ResearchTable, path: Path | None, progress: Progress) -> None:
+def _conclude(table: ResearchTable, path: Path | None, progress: Display) -> None:
     causes = Counter(row.error.message for row in table.rows if row.error)
     for cause, rows in causes.most_common(MOST_CAUSES_SHOWN):
         progress.say(f"{counted(rows, 'row')}: {cause}", "yellow")

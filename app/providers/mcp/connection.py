@@ -21,7 +21,7 @@ _SHORTEST_KEY = 8
 _CURE = "check RESEARCH_MCP_SERVERS"
 
 
-class Connection:
+class McpConnection:
     def __init__(self, name: str, server: McpServer, timeout: float) -> None:
         self._label = f"The MCP server {name!r}"
         self._server = server

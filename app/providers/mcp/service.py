@@ -11,7 +11,7 @@ from app.domain.sources import Query
 from app.providers.dates import read_date
 from app.providers.filters import admits, is_web
 from app.providers.hits import Hit
-from app.providers.mcp.connection import Connection
+from app.providers.mcp.connection import McpConnection
 from app.providers.mcp.records import Record, records_in
 from app.settings.mcp_servers import McpServer
 from app.text.length import shorten
@@ -23,7 +23,7 @@ class McpService:
     def __init__(self, name: str, server: McpServer, timeout: float) -> None:
         self._name = name
         self._server = server
-        self.connection = Connection(name, server, timeout)
+        self.connection = McpConnection(name, server, timeout)
 
     async def find(self, query: Query) -> list[Hit]:
         server = self._server

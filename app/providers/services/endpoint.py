@@ -17,7 +17,7 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
 from app.domain.errors import ProviderError
 from app.domain.waiting import ProviderDown, Reason, current_run
 from app.net import retry_after, tls_context
-from app.pace import LONGEST_HOLD_SECONDS, Pace, PaceStore, Turn, pace_name
+from app.pace import LONGEST_HOLD_SECONDS, Pace, PaceStore, Permit, pace_name
 from app.providers.identity import user_agent
 from app.providers.secrecy import quotable
 from app.settings.search import SearchSettings
@@ -190,7 +190,7 @@ class Endpoint:
         async with current_run.get().waiting(label, "outage", f"{label} is about to be tried again."):
             await asyncio.sleep(seconds)
 
-    async def _take_turn(self) -> Turn:
+    async def _take_turn(self) -> Permit:
         self._check_rested()
         turn = await self._pace.take()
         self._check_rested()

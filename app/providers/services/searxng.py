@@ -19,15 +19,15 @@ _PROFILE = Profile(
 )
 
 
-class _Result(BaseModel):
+class _SearxngResult(BaseModel):
     url: str | None = None
     title: str | None = None
     content: str | None = None
     published: str | None = Field(None, alias="publishedDate")
 
 
-class _Reply(BaseModel):
-    results: list[_Result]
+class _SearxngReply(BaseModel):
+    results: list[_SearxngResult]
     unresponsive_engines: list[tuple[str, str]] = []
 
 
@@ -48,7 +48,7 @@ class Searxng:
             if result.url
         ]
 
-    async def _ask(self, query: Query) -> _Reply:
+    async def _ask(self, query: Query) -> _SearxngReply:
         params = {
             "q": with_sites(query),
             "format": "json",
@@ -57,4 +57,4 @@ class Searxng:
         if period := period_since(query.published_after):
             params["time_range"] = period
         response = await self.endpoint.http.get(self._url, params=params)
-        return _Reply.model_validate(response.json())
+        return _SearxngReply.model_validate(response.json())

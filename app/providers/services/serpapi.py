@@ -15,7 +15,7 @@ from app.settings.search import SearchSettings
 _PROFILE = Profile("SerpAPI", url_setting="SERPAPI_BASE_URL", when_refused="check SERPAPI_API_KEY")
 
 
-class _Result(BaseModel):
+class _SerpResult(BaseModel):
     link: str | None = None
     title: str = ""
     snippet: str = ""
@@ -23,12 +23,12 @@ class _Result(BaseModel):
     published_at: str | None = None
 
 
-class _Reply(BaseModel):
+class _SerpReply(BaseModel):
     # A search that finds nothing has an `error` too, so only the status tells it from a failure.
     status: Literal["Success", "Error"] = Field(validation_alias=AliasPath("search_metadata", "status"))
     error: str = ""
-    organic_results: list[_Result] = []
-    news_results: list[_Result] = []
+    organic_results: list[_SerpResult] = []
+    news_results: list[_SerpResult] = []
 
 
 class SerpApi:
@@ -45,7 +45,7 @@ class SerpApi:
             if result.link
         ]
 
-    async def _ask(self, query: Query) -> _Reply:
+    async def _ask(self, query: Query) -> _SerpReply:
         params = {"engine": "google", "q": with_sites(query)}
         if query.topic == "news":
             params["tbm"] = "nws"
@@ -54,7 +54,7 @@ class SerpApi:
         response = await self.endpoint.http.get(
             self._url, params=params | {"api_key": self._key.get_secret_value() if self._key else ""}
         )
-        reply = _Reply.model_validate(response.json())
+        reply = _SerpReply.model_validate(response.json())
         if reply.status == "Error":
             raise self.endpoint.refusal(503, reply.error)
         return reply

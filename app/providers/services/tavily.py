@@ -17,7 +17,7 @@ _MAX_RESULTS = 20
 _LONGEST_SDK_TIMEOUT = 120  # the endpoint keeps the real time limit
 
 
-class _Result(BaseModel):
+class _TavilyResult(BaseModel):
     url: str | None = None
     title: str | None = None
     content: str | None = None
@@ -25,8 +25,8 @@ class _Result(BaseModel):
     published_date: str | None = None
 
 
-class _Reply(BaseModel):
-    results: list[_Result]
+class _TavilyReply(BaseModel):
+    results: list[_TavilyResult]
 
 
 async def _require_results(response: httpx.Response) -> None:
@@ -63,7 +63,7 @@ class Tavily:
             if result.url
         ]
 
-    async def _ask(self, query: Query) -> _Reply:
+    async def _ask(self, query: Query) -> _TavilyReply:
         from tavily.errors import TimeoutError as TavilyTimeout  # type: ignore[import-untyped]
 
         try:
@@ -80,4 +80,4 @@ class Tavily:
             )
         except TavilyTimeout:
             raise ConnectionError("it timed out") from None
-        return _Reply.model_validate(reply)
+        return _TavilyReply.model_validate(reply)

@@ -51,7 +51,7 @@ class _Error(BaseModel):
     info: str = ""
 
 
-class _Reply(BaseModel):
+class _WikipediaReply(BaseModel):
     articles: list[_Article] = Field([], validation_alias=AliasPath("query", "pages"))
     error: _Error | None = None
 
@@ -73,7 +73,7 @@ class Wikipedia:
     async def _ask(self, url: str, text: str, limit: int) -> list[_Article]:
         search = {"gsrsearch": shorten(text, _MAX_QUERY_CHARS), "gsrlimit": str(min(limit, _MAX_EXTRACTS))}
         response = await self.endpoint.http.get(url, params=_SEARCH_WITH_INTRODUCTIONS | search)
-        reply = _Reply.model_validate(response.json())
+        reply = _WikipediaReply.model_validate(response.json())
         if reply.error:
             failure = Transient if reply.error.code in _BUSY else ProviderError
             raise failure(f"Wikipedia did not search ({reply.error.code}: {reply.error.info}).")

@@ -24,6 +24,6 @@ def gaps_section(state: State, reason: StopReason, missing_types: list[SourceTyp
         *(wording.cut_short.format(question=each.sub_question.question) for each in state.in_plan_order if each.halt),
         *(wording.missing_type.format(type=f"`{kind}`") for kind in missing_types),
     ]
-    if state.filling and state.filling.missing:
-        lines.append(wording.missing_value.format(fields=", ".join(f"`{each}`" for each in state.filling.missing)))
+    if state.extraction and state.extraction.missing:
+        lines.append(wording.missing_value.format(fields=", ".join(f"`{each}`" for each in state.extraction.missing)))
     return Section(heading=wording.gaps, role="gaps", blocks=[Block(type="bullets", sentences=remarks(*lines))])

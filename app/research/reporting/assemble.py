@@ -47,12 +47,11 @@ async def _report(state: State, sections: list[Section], claims: list[Claim], se
         facts=state.facts,
         conflicts=[conflict for conflict in state.evaluation.conflicts if _figures_hold(conflict, texts)],
         coverage=state.evaluation.coverage,
-        data=state.filling.data if state.filling else None,
-        basis=state.filling.basis if state.filling else None,
-        formulas={each.pointer: each.formula for each in state.filling.held if each.formula} if state.filling else {},
-        reasons=state.filling.refusals if state.filling else {},
         labels=wording_for(state).labels,
     )
+    if extraction := state.extraction:
+        report.data, report.basis, report.reasons = extraction.data, extraction.basis, extraction.refusals
+        report.formulas = {each.pointer: each.formula for each in extraction.held if each.formula}
     report.markdown = to_markdown(report)
     return report
 

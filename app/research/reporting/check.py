@@ -13,7 +13,7 @@ from app.research.excerpts import excerpts_of
 from app.research.judging import Judged
 from app.research.state import Check, Checked, State
 from app.research.wording import wording_for
-from app.text.edits import Place, as_written, places, to_draft
+from app.text.edits import Spot, as_written, places, to_draft
 from app.text.language import is_written_in
 from app.text.length import shorten
 from app.text.prose import plain_prose
@@ -54,14 +54,14 @@ async def mark(state: State, services: Services) -> None:
         await asyncio.to_thread(_mend_headings, state, due, figures)
 
 
-def open_places(state: State, services: Services) -> list[Place]:
+def open_places(state: State, services: Services) -> list[Spot]:
     """All but those in the sections that a follow-up leaves as they were."""
     earlier = services.job.earlier
     kept = {id(each) for each in state.draft.sections if state.changing and earlier and each in earlier.sections}
     return [place for place in places(state.draft.sections) if id(place.section) not in kept]
 
 
-def _check(key: str, batch: list[Place], state: State) -> Check:
+def _check(key: str, batch: list[Spot], state: State) -> Check:
     sections, ids = state.draft.sections, {place.id for place in batch}
     everything = places(sections)
     assertions = {}
@@ -85,7 +85,7 @@ def _check(key: str, batch: list[Place], state: State) -> Check:
     )
 
 
-def _setting(place: Place, before: Place | None, follows_on: bool) -> str:
+def _setting(place: Spot, before: Spot | None, follows_on: bool) -> str:
     if before is None or before.section is not place.section:
         return f"Section: {place.section.heading}"
     after = f"\nAfter: {before.sentence.text}" if before.sentence else ""
@@ -101,7 +101,7 @@ def _as_claim(sentence: Sentence, block: Block) -> str:
     return CELL_SEPARATOR.join(f"{column}: {cell}" if column else cell for column, cell in pairs)
 
 
-def _take_rulings(state: State, due: list[Place]) -> None:
+def _take_rulings(state: State, due: list[Spot]) -> None:
     draft = state.draft
     batches = [each for key, each in sorted(state.checks.items()) if key.startswith(f"{draft.rounds}:")]
     rulings = {key: ruling for batch in batches for key, ruling in batch.rulings.items()}
@@ -112,7 +112,7 @@ def _take_rulings(state: State, due: list[Place]) -> None:
     draft.rounds += 1
 
 
-def _faults(due: list[Place], figures: Figures, language: str) -> Iterator[tuple[str, str]]:
+def _faults(due: list[Spot], figures: Figures, language: str) -> Iterator[tuple[str, str]]:
     for place in due:
         if sentence := place.sentence:
             # A table's cells are mostly names, which fit any language.
@@ -136,7 +136,7 @@ def _settle(sentence: Sentence, figure_fault: str | None) -> None:
         sentence.kind = "remark"
 
 
-def _mend_headings(state: State, due: list[Place], figures: Figures) -> None:
+def _mend_headings(state: State, due: list[Spot], figures: Figures) -> None:
     draft = state.draft
     for section in {place.section_id: place.section for place in due}.values():
         if not figures.are_seen(section.heading):

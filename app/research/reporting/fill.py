@@ -16,7 +16,7 @@ from app.research.excerpts import excerpts_of, within_chars
 from app.research.judging import in_time
 from app.research.nodes import Graph, add_steps
 from app.research.reporting.shaping import path_of, shape
-from app.research.state import Filling
+from app.research.state import Extraction
 from app.text.length import shorten
 
 READING_ROUNDS = 5  # the evidence shown is at most this many rounds' reading
@@ -25,8 +25,8 @@ BUDGET_SHARE = 0.12  # of the report's tokens, for the evidence shown
 _FIELD_RULE = "A value must be of that subject, and for the period and in the unit that its field asks for."
 
 
-def filling_graph() -> Graph[Filling]:
-    graph: Graph[Filling] = StateGraph(Filling, context_schema=Services)
+def extraction_graph() -> Graph[Extraction]:
+    graph: Graph[Extraction] = StateGraph(Extraction, context_schema=Services)
     add_steps(graph, extract, check_values)
     graph.add_edge(START, "extract").add_edge("extract", "check_values")
     return graph
@@ -40,40 +40,41 @@ def evidence_chars(services: Services) -> int:
     return chars if tokens is None else min(chars, int(tokens * BUDGET_SHARE * CHARS_PER_TOKEN))
 
 
-async def extract(filling: Filling, services: Services) -> None:
+async def extract(extraction: Extraction, services: Services) -> None:
     analyst, schema = services.tools.analyst, services.job.request.output_schema or {}
-    evidence = await excerpts_of(within_chars(filling.evidence, filling.chars), services)
+    evidence = await excerpts_of(within_chars(extraction.evidence, extraction.chars), services)
     try:
-        filling.values = await in_time(
-            services, "report", partial(analyst.extract, filling.assignment, schema, evidence)
+        extraction.values = await in_time(
+            services, "report", partial(analyst.extract, extraction.assignment, schema, evidence)
         )
     except (BudgetSpent, ModelError) as error:
-        filling.halt = Failure.of(error)
+        extraction.halt = Failure.of(error)
 
 
-async def check_values(filling: Filling, services: Services) -> None:
-    values = [value for value in filling.values if value.value is not None]
+async def check_values(extraction: Extraction, services: Services) -> None:
+    values = [value for value in extraction.values if value.value is not None]
     claims = [Assertion(_as_claim(value, values), value.evidence) for value in values]
-    evidence = await excerpts_of({key: filling.evidence[key] for value in values for key in value.evidence}, services)
+    cited = {key: extraction.evidence[key] for value in values for key in value.evidence}
+    evidence = await excerpts_of(cited, services)
     schema = services.job.request.output_schema or {}
     fields = json.dumps(schema, ensure_ascii=False)
-    context = f"Each claim is a field of the answer to: {filling.assignment.brief}\nSchema: {fields}\n{_FIELD_RULE}"
+    context = f"Each claim is a field of the answer to: {extraction.assignment.brief}\nSchema: {fields}\n{_FIELD_RULE}"
     judged = await unless_unchecked(
         partial(rule_on, services.tools.checker, claims, evidence, context), len(claims), services
     )
-    filling.halt = filling.halt or judged.halt
+    extraction.halt = extraction.halt or judged.halt
     held = [value for value, ruling in zip(values, judged.value, strict=True) if ruling.support == "supported"]
     try:
         shaped = await shape(held, schema)
     except UnusableSchema as error:
-        filling.halt = Failure.of(error)
+        extraction.halt = Failure.of(error)
         return
-    filling.data, filling.basis, filling.missing = shaped.data, shaped.basis, shaped.missing
+    extraction.data, extraction.basis, extraction.missing = shaped.data, shaped.basis, shaped.missing
     refusals = [
         *((value, ruling.reason) for value, ruling in zip(values, judged.value, strict=True) if value not in held),
         *((value, "The schema does not allow it.") for value in shaped.refused),
     ]
-    filling.held, filling.refusals = (
+    extraction.held, extraction.refusals = (
         shaped.held,
         {pointer_to(path_of(each.pointer)): _why_not(each, reason) for each, reason in refusals},
     )

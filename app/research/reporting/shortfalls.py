@@ -38,10 +38,11 @@ def shortfalls(state: State, claims: list[Claim]) -> list[Notice]:
         cause = state.draft.check_halt.message if state.draft.check_halt else unchecked[0].reason
         message = f"{len(unchecked)} of {len(claims)} claims are marked unchecked. {cause}"
         notices.append(Notice(code="check_failed", message=message))
-    if state.filling and state.filling.halt and not is_budget(state.filling.halt):
-        notices.append(Notice(code="writer_failed", message=f"`data` was not filled. {state.filling.halt.message}"))
-    if state.filling and state.filling.missing:
-        message = f"No supported value that `output_schema` accepts was found for {', '.join(state.filling.missing)}."
+    if state.extraction and state.extraction.halt and not is_budget(state.extraction.halt):
+        notices.append(Notice(code="writer_failed", message=f"`data` was not filled. {state.extraction.halt.message}"))
+    if state.extraction and state.extraction.missing:
+        fields = ", ".join(state.extraction.missing)
+        message = f"No supported value that `output_schema` accepts was found for {fields}."
         notices.append(Notice(code="missing_values", message=message))
     return notices
 
@@ -64,7 +65,7 @@ def caveats(state: State, claims: list[Claim], missing_types: list[SourceType]) 
 
 
 def _halts(state: State) -> list[Failure]:
-    parts = [state, *state.in_plan_order, state.draft, state.filling]
+    parts = [state, *state.in_plan_order, state.draft, state.extraction]
     return [
         halt for halt in (*(part.halt for part in parts if part), state.draft.check_halt, state.draft.shortened) if halt
     ]

@@ -10,7 +10,7 @@ from app.text.ranking import relevance
 from app.text.scripts import CJK
 from app.text.sentences import short_sentences
 from app.text.terms import fold
-from app.text.working import Working, faults, take_working
+from app.text.working import Derivation, faults, take_working
 
 LEAST_QUOTED_WORDS = 4  # fewer are as likely a term, or irony
 
@@ -19,7 +19,7 @@ _OMISSION = re.compile(r"\.{3}|…+|\[[^\]]*\]")
 _LETTERS = re.compile(rf"[{CJK}]|[^\W_{CJK}]+")
 
 
-def working_in(words: str, offered: Sequence[str]) -> list[Working]:
+def working_in(words: str, offered: Sequence[str]) -> list[Derivation]:
     """Of each `figure = formula`, or `figure = mine`. One whose figure the sentence lacks is left out."""
     braces: dict[int, str] = {}
     for each in offered:
@@ -32,12 +32,14 @@ def working_in(words: str, offered: Sequence[str]) -> list[Working]:
     return take_working(words)[1] if braces else []
 
 
-def figure_faults(words: str, working: Sequence[Working], grounds: Sequence[str], operands: Sequence[str]) -> list[str]:
+def figure_faults(
+    words: str, working: Sequence[Derivation], grounds: Sequence[str], operands: Sequence[str]
+) -> list[str]:
     """Its own figures must be in `grounds`. A formula may also use those in `operands`."""
     reasons = faults(words, working, grounds)
     if not (reasons and working):
         return reasons
-    taken_as_right = [Working(each.figure, "") for each in working]
+    taken_as_right = [Derivation(each.figure, "") for each in working]
     return faults(words, taken_as_right, grounds) or faults(words, working, [*grounds, *operands])
 
 

@@ -20,26 +20,27 @@ NO_VALUE = "Not found in the sources that were read."
 
 
 async def conclude(state: AnswerState, services: Services) -> None:
-    filling, draft = state.filling, state.draft
+    extraction, draft = state.extraction, state.draft
     cited = (each.evidence for section in draft.sections for each in section.sentences)
-    used = {key for keys in (filling.basis.values() if filling else cited) for key in keys}
+    used = {key for keys in (extraction.basis.values() if extraction else cited) for key in keys}
     state.evidence = {key: passage for key, passage in state.evidence.items() if key in used}
     state.known, state.stop_reason = [], "sufficient" if state.is_found else "stuck"
     draft.title = shorten(plain_prose(state.assignment.query), TITLE_CHARS)
-    if filling:
-        unfilled = dict.fromkeys(filling.missing, NO_VALUE) | {key: why for key, why in state.unfilled.items() if why}
-        filling.refusals |= {
-            key: why for key, why in unfilled.items() if key not in {*filling.basis, *filling.refusals}
+    if extraction:
+        explained = {key: why for key, why in state.unfilled.items() if why}
+        unfilled = dict.fromkeys(extraction.missing, NO_VALUE) | explained
+        extraction.refusals |= {
+            key: why for key, why in unfilled.items() if key not in {*extraction.basis, *extraction.refusals}
         }
-        filling.missing = []  # or the run would be incomplete, though a retry would find no more
+        extraction.missing = []  # or the run would be incomplete, though a retry would find no more
     else:
         await translate_phrases(answers_phrases(state.assignment.language), state, services)
         draft.sections[0].heading = wording_for(state).answer
     if not state.is_found:
         await _say_where_it_looked(state, services)
     await assemble(state, services)
-    if filling and state.outcome:
-        state.outcome.report.markdown = f"```json\n{json.dumps(filling.data, ensure_ascii=False, indent=2)}\n```\n"
+    if extraction and state.outcome:
+        state.outcome.report.markdown = f"```json\n{json.dumps(extraction.data, ensure_ascii=False, indent=2)}\n```\n"
 
 
 async def _say_where_it_looked(state: AnswerState, services: Services) -> None:
@@ -52,7 +53,7 @@ async def _say_where_it_looked(state: AnswerState, services: Services) -> None:
     ]
     places = [plain_prose(place) for place in places if place]
     await warn(services, "not_found", "not_found", " ".join([wording.not_found, *places]))
-    if not state.filling:
+    if not state.extraction:
         state.draft.sections[0].blocks.insert(0, Block(sentences=remarks(wording.not_found)))
         looked = Block(type="bullets", sentences=remarks(*places))
         state.draft.sections += [Section(heading=wording.looked, role="method", blocks=[looked])] * bool(places)

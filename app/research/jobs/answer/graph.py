@@ -41,4 +41,4 @@ def _after_looking(state: AnswerState, services: Services) -> str:
 def _after_answering(state: AnswerState, services: Services) -> list[Send | str]:
     if not state.is_answered:
         return ["look" if state.inquiry.has_leads else "answer"]
-    return ["check_data"] if state.filling else checkers(state, services)
+    return ["check_data"] if state.extraction else checkers(state, services)

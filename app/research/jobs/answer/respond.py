@@ -17,7 +17,7 @@ from app.research.reporting.shaping import path_of
 from app.research.researcher.rank import rank
 from app.research.researcher.read import act_on, begin_reading
 from app.research.researcher.search import search
-from app.research.state import Draft, Filling, Passage
+from app.research.state import Draft, Extraction, Passage
 from app.research.wording import wording_for
 
 
@@ -35,7 +35,7 @@ async def answer(state: AnswerState, services: Services) -> None:
     ceiling = _ceiling_ahead(reading, services) if reading.chars_left else None
     if ceiling or inquiry.halt:
         reading = replace(reading, chars_left=0, rounds_left=0, links=[])
-    faults = state.filling.refusals if state.filling else {}
+    faults = state.extraction.refusals if state.extraction else {}
     answering = Answering(reading, request.output_schema, state.about_report, request.words, faults)
     judged = await judge(services, "report", lambda analyst: analyst.answer(answering))
     answered = judged.value
@@ -60,8 +60,8 @@ def _ceiling_ahead(reading: Reading, services: Services) -> Failure | None:
 
 async def _adopt(answered: Answered, halt: Failure | None, state: AnswerState, services: Services) -> None:
     state.is_answered = True
-    if state.filling and halt:  # the values that passed the first time stand
-        state.filling.halt = halt
+    if state.extraction and halt:  # the values that passed the first time stand
+        state.extraction.halt = halt
         return
     state.is_found = answered.is_found
     state.evidence = {key: Passage.of(passage) for key, passage in answered.cited_as.items()}
@@ -70,7 +70,7 @@ async def _adopt(answered: Answered, halt: Failure | None, state: AnswerState, s
         state.draft = Draft(sections=sections, parts=1, is_digest=answered.is_digest and answered.is_found, halt=halt)
     else:
         state.unfilled = {pointer_to(path_of(pointer)): reason for pointer, reason in answered.reasons.items()}
-        state.filling = Filling(
+        state.extraction = Extraction(
             assignment=state.assignment, evidence=state.evidence, chars=0, values=answered.values, halt=halt
         )
     await services.events.enter("reporting", "reporting")

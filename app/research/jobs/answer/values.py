@@ -10,7 +10,7 @@ from app.domain.sources import Span
 from app.research.excerpts import sources_of
 from app.research.jobs.answer.state import AnswerState
 from app.research.reporting.fill import check_values
-from app.research.state import Filling, Passage
+from app.research.state import Extraction, Passage
 from app.text.numbers import holds_number
 from app.text.ranking import relevance
 from app.text.sentences import split_sentences
@@ -20,28 +20,28 @@ _LARGEST_CONSTANT = 12  # as in an average, or the months of a year
 
 
 async def check_data(state: AnswerState, services: Services) -> None:
-    filling = state.filling
-    assert filling
-    if not (filling.halt and state.is_mending):
-        await check_values(filling, services)
-    state.is_mending = bool(filling.refusals) and not (state.is_mending or filling.halt)
-    state.is_answered, state.is_found = not state.is_mending, bool(filling.held)
+    extraction = state.extraction
+    assert extraction
+    if not (extraction.halt and state.is_mending):
+        await check_values(extraction, services)
+    state.is_mending = bool(extraction.refusals) and not (state.is_mending or extraction.halt)
+    state.is_answered, state.is_found = not state.is_mending, bool(extraction.held)
     if state.is_answered:
         texts = {key: source.text for key, source in (await sources_of(state.evidence.values(), services)).items()}
-        await asyncio.to_thread(_narrow, filling, texts, state)
+        await asyncio.to_thread(_narrow, extraction, texts, state)
 
 
-def _narrow(filling: Filling, texts: dict[str, str], state: AnswerState) -> None:
+def _narrow(extraction: Extraction, texts: dict[str, str], state: AnswerState) -> None:
     """A passage may be a page of figures, where the reader wants the one row."""
     ids = {passage: key for key, passage in state.evidence.items()}
-    for value in filling.held:
+    for value in extraction.held:
         quotes = []
         for passage in (state.evidence[key] for key in value.evidence):
-            spans = _holding(value, texts[passage.source_id], passage.span, filling.assignment.brief)
+            spans = _holding(value, texts[passage.source_id], passage.span, extraction.assignment.brief)
             quotes += [Passage(passage.source_id, *span) for span in spans] or [passage]
         for quote in quotes:
             ids[quote] = ids.get(quote) or state.add_evidence(quote)
-        filling.basis[value.pointer] = [ids[quote] for quote in quotes]
+        extraction.basis[value.pointer] = [ids[quote] for quote in quotes]
 
 
 def _holding(value: Value, text: str, passage: Span, question: str) -> list[Span]:

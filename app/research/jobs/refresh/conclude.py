@@ -55,11 +55,11 @@ async def conclude(state: RefreshState, services: Services) -> None:
 
 
 async def _updated(state: RefreshState, services: Services) -> Outcome:
-    if state.filling and services.job.request.mode == "answer":
+    if state.extraction and services.job.request.mode == "answer":
         state.draft.title = earlier_report(services.job).title
         reasons = earlier_report(services.job).reasons
-        state.filling.refusals |= {key: reasons.get(key, NO_VALUE) for key in state.filling.missing}
-        state.filling.missing = []  # an answer is complete without them
+        state.extraction.refusals |= {key: reasons.get(key, NO_VALUE) for key in state.extraction.missing}
+        state.extraction.missing = []  # an answer is complete without them
     await assemble(state, services)
     assert state.outcome
     return state.outcome
@@ -85,7 +85,7 @@ def _watch_for_the_next(state: RefreshState, services: Services) -> dict[str, ob
     """A refresh that was cut short marks nothing as seen, so the next finds again what this one missed."""
     watch = state.watch.model_copy(deep=True)
     watch.translations = state.translations
-    is_unwritten = state.draft.halt or state.draft.check_halt or (state.filling and state.filling.halt)
+    is_unwritten = state.draft.halt or state.draft.check_halt or (state.extraction and state.extraction.halt)
     watch.owed = state.to_work_in if is_unwritten else []
     watch.seen = {address: key for address, key in watch.seen.items() if state.current.get(address, key)}
     if not state.cut_short:

@@ -45,7 +45,7 @@ def _after_translating(state: RefreshState, services: Services) -> str:
 
 
 def _author(state: RefreshState, services: Services) -> str:
-    if state.filling and services.job.request.mode == "answer":
+    if state.extraction and services.job.request.mode == "answer":
         return "conclude"
     return "start_over" if is_past_editing(state, services) else "update"
 

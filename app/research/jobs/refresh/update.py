@@ -14,7 +14,7 @@ from app.research.judging import judge
 from app.research.reporting.fill import check_values, evidence_chars, extract
 from app.research.reporting.translate import translate_phrases
 from app.research.reporting.write import authored
-from app.research.state import Draft, Filling
+from app.research.state import Draft, Extraction
 from app.research.wording import refreshes_phrases, wording_for
 from app.text.edits import places
 from app.text.length import count_words
@@ -105,14 +105,14 @@ async def refill(state: RefreshState, services: Services) -> None:
     brief = (
         f"{state.assignment.brief}\nThe earlier values, each to be kept as it is if the passages still give it: {data}"
     )
-    state.filling = Filling(
+    state.extraction = Extraction(
         assignment=replace(state.assignment, brief=brief), evidence=evidence, chars=evidence_chars(services)
     )
     if evidence:
-        await extract(state.filling, services)
-    state.filling.assignment = state.assignment
+        await extract(state.extraction, services)
+    state.extraction.assignment = state.assignment
 
 
 async def check_data(state: RefreshState, services: Services) -> None:
-    assert state.filling
-    await check_values(state.filling, services)
+    assert state.extraction
+    await check_values(state.extraction, services)

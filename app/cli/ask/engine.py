@@ -18,13 +18,13 @@ Indexing = Callable[[int, int], None]  # files done, of how many
 
 
 class Offer(BaseModel):
-    """What a venue researches with, as `GET /info` gives it."""
+    """What an engine researches with, as `GET /info` gives it."""
 
     models: dict[Role, str]
     default_providers: list[str]
 
 
-class Venue(Protocol):
+class Engine(Protocol):
     keeps_threads: bool
 
     async def offer(self) -> Offer: ...
