@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import pytest
 
-from app.backends.paces import RedisPaces
+from app.backends.production import RedisPaces
 from app.backends.relay import connect
 from app.domain.waiting import Waiter, current_run
 from app.pace import LocalPaces, Pace, PaceState, Permit

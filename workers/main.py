@@ -8,27 +8,36 @@ import asyncio
 import gc
 import json
 import signal
-from collections.abc import AsyncIterator
+import threading
+from collections.abc import AsyncIterator, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import Any
+from wsgiref.simple_server import WSGIServer
 
 import structlog
 from arq import ArqRedis, Worker
+from prometheus_client import REGISTRY, CollectorRegistry, Metric, start_http_server
 from redis.asyncio.retry import Retry
 from redis.backoff import ConstantBackoff
 
 from app.backends import relay
 from app.domain.errors import SettingsError
 from app.runs.logs import configure_logging
+from app.runs.metrics import refresh_gauges
 from app.settings import Settings, load_settings
+from app.settings.runs import RunSettings
+from app.store.database import Database
 from app.wiring import Service, open_service
-from workers.metrics import serving_metrics
 
 log = structlog.get_logger()
 
 POLL_SECONDS = 0.4
 
 Context = dict[str, Any]
+
+
+PORTS_TRIED = 32
+_SCRAPE_SECONDS = 5
 
 
 async def wake_for_run(ctx: Context, run_id: str) -> None:
@@ -113,3 +122,44 @@ def __getattr__(name: str) -> dict[str, Any]:
     if name == "WorkerSettings":
         return _arq_command_options(load_settings())
     raise AttributeError(name)
+
+
+class _Refreshing(CollectorRegistry):
+    """The default registry, with its gauges read from the database first. Scrapes arrive in another thread."""
+
+    def __init__(self, database: Database) -> None:
+        super().__init__()
+        self._database = database
+        self._loop = asyncio.get_running_loop()
+
+    def collect(self) -> Iterable[Metric]:
+        with suppress(TimeoutError):
+            asyncio.run_coroutine_threadsafe(refresh_gauges(self._database), self._loop).result(_SCRAPE_SECONDS)
+        return REGISTRY.collect()
+
+
+@asynccontextmanager
+async def serving_metrics(settings: RunSettings, database: Database) -> AsyncIterator[None]:
+    server = _listen(settings, _Refreshing(database)) if settings.worker_metrics_port else None
+    try:
+        yield
+    finally:
+        if server:
+            # Stopping takes half a second, in which the runs would start calls only to hand them over.
+            threading.Thread(target=_stop, args=(server,), daemon=True).start()
+
+
+def _stop(server: WSGIServer) -> None:
+    server.shutdown()
+    server.server_close()
+
+
+def _listen(settings: RunSettings, registry: CollectorRegistry) -> WSGIServer | None:
+    host, first = settings.worker_metrics_host, settings.worker_metrics_port
+    for port in range(first, first + PORTS_TRIED):
+        with suppress(OSError, OverflowError):
+            server, _ = start_http_server(port, host, registry)
+            log.info("serving metrics", host=host, port=port)
+            return server
+    log.warning("no free port for metrics; check RESEARCH_WORKER_METRICS_HOST and _PORT", host=host, port=first)
+    return None

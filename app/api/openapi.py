@@ -9,9 +9,8 @@ from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
 from app.api.problems import Problem
-from app.domain.events import Event, StatusEvent
+from app.domain.events import Event, StatusEvent, WebhookBody
 from app.domain.table import TableWebhookBody
-from app.domain.webhook import WebhookBody
 
 Schemas = dict[str, Any]
 

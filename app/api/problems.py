@@ -1,7 +1,10 @@
-"""Errors as RFC 9457 problem documents; under `/v1`, in the shape that OpenAI's clients read."""
+"""Errors as RFC 9457 problem documents; under `/v1`, in the shape that OpenAI's clients read.
+
+What is wrong with a request is told field by field, without echoing its values.
+"""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from http import HTTPStatus
 from typing import Any
 
@@ -10,11 +13,11 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.openapi.constants import REF_PREFIX
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel
+from pydantic_core import ErrorDetails
 from starlette.exceptions import HTTPException
 from starlette.routing import Match
 
 from app.api.paths import route_path
-from app.api.validation import FieldError, field_errors, summary
 from app.domain import errors
 from app.domain.strings import Text
 
@@ -36,6 +39,15 @@ _STATUSES: dict[type[Exception], int] = {
 }
 _CODES = {400: "bad_request", 404: "not_found", 405: "method_not_allowed", 413: "too_large"}
 _OPENAI_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
+
+MAX_ERRORS = 10
+MAX_NAME_CHARS = 80
+MAX_MESSAGE_CHARS = 400
+
+
+class FieldError(BaseModel):
+    field: Text
+    message: Text
 
 
 class Problem(BaseModel):
@@ -143,3 +155,25 @@ def _for_openai(problem: Problem, headers: Mapping[str, str]) -> JSONResponse:
     passes = (status == 429 and problem.code != errors.CapReached.code) or status >= 500
     should_retry = {"x-should-retry": "true" if passes else "false"}
     return JSONResponse(OpenAIProblem(error=error).model_dump(), status, {**headers, **should_retry})
+
+
+def field_errors(errors: Sequence[ErrorDetails]) -> list[FieldError]:
+    """From FastAPI's errors, whose locations start with the part of the request."""
+    return [FieldError(field=_field(error), message=_message(error)) for error in errors[:MAX_ERRORS]]
+
+
+def summary(errors: Sequence[FieldError]) -> str:
+    return "; ".join(f"{error.field}: {error.message}" for error in errors)
+
+
+def _field(error: ErrorDetails) -> str:
+    place, *path = error["loc"]
+    return ".".join(str(part)[:MAX_NAME_CHARS] for part in path or [place])
+
+
+def _message(error: ErrorDetails) -> str:
+    if error["type"] == "extra_forbidden":
+        return "unknown field"
+    if error["loc"] == ("body",) and isinstance(error["input"], bytes):
+        return "send JSON, with the header Content-Type: application/json"
+    return error["msg"].removeprefix("Value error, ")[:MAX_MESSAGE_CHARS]

@@ -1,7 +1,8 @@
-"""What a thread's stream says. Each event's data also holds `run_id`."""
+"""What a thread's stream and its webhook say. Each event's data also holds `run_id`."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from datetime import datetime
+from typing import Any, ClassVar, Literal
 
 from pydantic import BaseModel
 
@@ -113,3 +114,23 @@ class LoggedEvent:
     id: int
     name: str
     data: dict[str, Any]
+
+
+class WebhookBody(BaseModel):
+    """What happened to a thread. `timestamp` is when, and the same at every attempt."""
+
+    type: Literal[
+        "thread.needs_input",
+        "thread.completed",
+        "thread.incomplete",
+        "thread.failed",
+        "thread.cancelled",
+        "thread.changed",
+        "thread.schedule_stopped",
+    ]
+    timestamp: datetime
+    thread_id: str
+    run_id: str
+    event_id: int
+    status: Status
+    metadata: dict[str, Any]

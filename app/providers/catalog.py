@@ -1,8 +1,11 @@
-"""The providers that this process offers, and the one that a request makes of them."""
+"""The providers that this process offers, the one that a request makes of them, and how that is told to an analyst."""
 
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from datetime import datetime
 from difflib import get_close_matches
+from itertools import chain, zip_longest
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Protocol
 
@@ -10,14 +13,19 @@ from app.documents.search import DocumentSearch, matching, unmatched
 from app.domain.errors import InvalidInput
 from app.domain.ports import Fetcher, Meter, Provider
 from app.domain.request import ResearchRequest
+from app.domain.sources import Holdings, Page, Query
 from app.pace import LocalPaces, PaceStore
 from app.providers.combining import Filtered, InOrder, Metered, SideBySide, WaitedFor
 from app.providers.hits import SearchService, ServiceProvider
 from app.providers.pages.fetcher import FetchOnce, WebFetcher
 from app.providers.secrecy import keep_keys_out_of_http_logs
 from app.providers.services.endpoint import Endpoint
-from app.providers.shelf import ChosenShelf
 from app.settings.search import SearchSettings
+from app.text.cards import card_of
+
+CARDS_SHOWN = 15
+NAMES_CHARS = 4_000
+
 
 if TYPE_CHECKING:
     from app.documents.library import Library
@@ -32,6 +40,38 @@ _HOW_TO_ENABLE = {
     "web": "set TAVILY_API_KEY, SERPAPI_API_KEY or SEARXNG_URL, or RESEARCH_WEB_SEARCH=duckduckgo",
     "docs": "set RESEARCH_DOCS_DIR",
 }
+
+
+@dataclass(frozen=True)
+class ChosenShelf:
+    services: list[str]
+    folders: Sequence[DocumentSearch]
+    patterns: tuple[str, ...]
+
+    async def stored_since(self, moment: datetime) -> dict[str, datetime]:
+        found = [await folder.stored_since(moment, self.patterns) for folder in self.folders]
+        return {url: stored for each in found for url, stored in each.items()}
+
+    async def holdings(self, question: str) -> Holdings:
+        names = [name for folder in self.folders for name in matching(self.patterns, await folder.names())]
+        query = Query(question, limit=CARDS_SHOWN, documents=self.patterns)
+        found = [await folder.openings(query) for folder in self.folders]
+        best = list(filter(None, chain.from_iterable(zip_longest(*found))))[:CARDS_SHOWN]
+        return Holdings(
+            services=self.services,
+            documents=len(names),
+            cards=list(map(card_of, best)),
+            names=names if sum(map(len, names)) <= NAMES_CHARS else [],
+        )
+
+    async def named_in(self, words: str) -> list[Page]:
+        return [page for folder in self.folders for page in await folder.named_in(words, self.patterns)]
+
+    async def reopen(self, url: str) -> Page | None:
+        for folder in self.folders:
+            if folder.owns(url):
+                return await folder.open(url)
+        return None
 
 
 class Catalog:

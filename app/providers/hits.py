@@ -7,12 +7,13 @@ from datetime import date
 from typing import Protocol
 from urllib.parse import urlsplit
 
+from prometheus_client import Counter
+
 from app.domain.errors import FetchError, ProviderError
 from app.domain.ports import Fetcher
 from app.domain.sources import Page, Query, Results, SourceType
 from app.domain.strings import storable
 from app.providers.filters import admits
-from app.providers.metrics import PROVIDER_ERRORS
 from app.providers.pages.junk import why_junk
 from app.providers.pages.markdown import read_markdown
 from app.text.cards import with_card
@@ -20,6 +21,10 @@ from app.text.length import shorten
 from app.text.urls import canonical_url
 
 _MAX_TITLE_CHARS = 300
+
+PROVIDER_ERRORS = Counter(
+    "deepresearch_provider_errors", "Searches that failed after their retries, by service.", ["provider"]
+)
 
 
 @dataclass(frozen=True)

@@ -1,24 +1,21 @@
-"""Evaluate: coverage and conflicts; and whether to send researchers out again, or why not."""
+"""Evaluate: coverage and conflicts, and what the researchers are sent out for next."""
 
 from app.domain.errors import UnusableReply
 from app.domain.events import EvaluationEvent
 from app.domain.judgements import Evaluating, Evaluation, InquiryStanding, Lookup, Moves
 from app.domain.ports import Services
-from app.domain.report import SUFFICIENT_COVERAGE, Coverage, Fact
+from app.domain.report import Coverage, Fact
 from app.domain.sources import SourceType
-from app.domain.thread import StopReason
-from app.research.dispatch import chars_left, sources_left
-from app.research.effort import LEAST_READING_CHARS, LEAST_STEP_CHARS, effort_for, reading_chars
+from app.research.effort import effort_for
 from app.research.excerpts import sources_of
-from app.research.judging import analysts_allowance, budget_reason, judge
+from app.research.judging import judge
 from app.research.plan import adopt_plan
 from app.research.researcher.read import untried
-from app.research.state import DRY_ROUNDS, Inquiry, State
+from app.research.state import Inquiry, State
+from app.research.stopping import barrier_to_wave, is_weak, rounds_left, why_stopped
 from app.text.cards import name_of
 from app.text.urls import is_document, site_of
 
-# With less time than this for research, another wave would be cut off before it had read anything.
-WAVE_SECONDS = 8
 MOST_GAPS = 4  # that one sub-question is sent back for
 
 
@@ -28,7 +25,7 @@ async def evaluate(state: State, services: Services) -> None:
         state.evaluation = Evaluation(
             coverage=earlier.coverage, next_queries=[], conflicts=earlier.conflicts, outline=outline
         )
-        state.stop_reason = "stuck" if any(map(_is_weak, earlier.coverage)) else "sufficient"
+        state.stop_reason = "stuck" if any(map(is_weak, earlier.coverage)) else "sufficient"
     else:
         await _judge_findings(state, services)
     found = state.evaluation
@@ -37,7 +34,7 @@ async def evaluate(state: State, services: Services) -> None:
 
 
 async def _judge_findings(state: State, services: Services) -> None:
-    barrier = _barrier(state, services)
+    barrier = barrier_to_wave(state, services)
     evaluating = await _evaluating(state, services, may_continue=barrier is None)
     # An outage fails the run instead, since a retry will then give a whole report.
     judged = await judge(services, "report", lambda analyst: analyst.evaluate(evaluating), (UnusableReply,))
@@ -45,50 +42,12 @@ async def _judge_findings(state: State, services: Services) -> None:
     state.evaluation = evaluation = judged.value
     evaluation.coverage = list(map(_bounded, evaluation.coverage, state.findings))
     goes_on = barrier is None and not judged.halt and await _send_out(evaluation, evaluating, state, services)
-    state.stop_reason = None if goes_on else _stop_reason(barrier, state, services)
-
-
-def can_search_on(state: State, services: Services) -> bool:
-    return _barrier(state, services) is None and any(_rounds_left(each, services) for each in state.in_plan_order)
+    state.stop_reason = None if goes_on else why_stopped(barrier, state, services)
 
 
 async def missing_types(state: State, services: Services) -> list[SourceType]:
     found = {source.type for source in (await sources_of(state.evidence.values(), services)).values()}
     return [kind for kind in services.job.request.required_source_types if kind not in found]
-
-
-def spent_on_research(services: Services) -> StopReason | None:
-    """The ceiling that leaves no room for another wave, if one does."""
-    effort, left = effort_for(services.job.request), services.meter.left("research")
-    if left.seconds is not None and left.seconds < WAVE_SECONDS:
-        return "deadline"
-    tokens = analysts_allowance(services, "research").tokens
-    if left.searches == 0 or reading_chars(effort, tokens) < LEAST_READING_CHARS:
-        return "budget"
-    return None
-
-
-def _barrier(state: State, services: Services) -> StopReason | None:
-    """The limit that rules out another wave, if one does."""
-    effort = effort_for(services.job.request)
-    if spent := _budget_reason(state) or spent_on_research(services):
-        return spent
-    if sources_left(state, services) <= 0:
-        return "max_sources"
-    waves = max(effort.waves, effort.rounds) + state.sent_back
-    is_read_out = state.wave > 1 and chars_left(state, services) < LEAST_STEP_CHARS
-    return "max_rounds" if is_read_out or state.wave - state.restarted_at >= waves else None
-
-
-def _budget_reason(state: State) -> StopReason | None:
-    return budget_reason(inquiry.halt.code for inquiry in state.in_plan_order if inquiry.halt)
-
-
-def _rounds_left(inquiry: Inquiry, services: Services) -> int:
-    """A dry line gets one round with a new strategy, and no more if that is dry too."""
-    if inquiry.halt or inquiry.dry_rounds > DRY_ROUNDS:
-        return 0
-    return effort_for(services.job.request).rounds - inquiry.rounds
 
 
 async def _evaluating(state: State, services: Services, may_continue: bool) -> Evaluating:
@@ -101,7 +60,7 @@ async def _evaluating(state: State, services: Services, may_continue: bool) -> E
             tried=inquiry.tried,
             reflection=inquiry.reflection,
             sources=len({state.evidence[each].source_id for fact in facts for each in fact.evidence}),
-            rounds_left=_rounds_left(inquiry, services) if may_continue else 0,
+            rounds_left=rounds_left(inquiry, services) if may_continue else 0,
             dry=inquiry.dry,
         )
         for inquiry, facts in zip(state.in_plan_order, state.findings, strict=True)
@@ -135,7 +94,7 @@ async def _send_out(evaluation: Evaluation, evaluating: Evaluating, state: State
     for inquiry, coverage, queries in zip(
         state.in_plan_order, evaluation.coverage, evaluation.next_queries, strict=True
     ):
-        wanting = _is_weak(coverage) or bool(evaluating.missing_types)
+        wanting = is_weak(coverage) or bool(evaluating.missing_types)
         inquiry.moves = _next_moves(inquiry, coverage.gaps, queries, wanting, services)
         inquiry.gaps = coverage.gaps if inquiry.moves else inquiry.gaps
     planned = {each.question.casefold() for each in state.plan.sub_questions}
@@ -148,23 +107,6 @@ async def _send_out(evaluation: Evaluation, evaluating: Evaluating, state: State
 def _next_moves(inquiry: Inquiry, gaps: list[str], queries: list[str], wanting: bool, services: Services) -> Moves:
     """Named gaps get one look whatever the score: in the sources at hand, and by a search while rounds are left."""
     is_due_a_look = bool(gaps) and not inquiry.gaps and not inquiry.halt
-    searches = untried(queries, inquiry.tried) if (wanting or is_due_a_look) and _rounds_left(inquiry, services) else []
+    searches = untried(queries, inquiry.tried) if (wanting or is_due_a_look) and rounds_left(inquiry, services) else []
     words = (queries or gaps)[:MOST_GAPS] if is_due_a_look and inquiry.facts and not searches else []
     return Moves(queries=searches, lookups=[Lookup(words=each) for each in words])
-
-
-def _stop_reason(barrier: StopReason | None, state: State, services: Services) -> StopReason:
-    if spent := _budget_reason(state):
-        return spent
-    weak = [each for each, row in zip(state.in_plan_order, state.evaluation.coverage, strict=False) if _is_weak(row)]
-    if not weak:
-        return "sufficient"
-    if barrier not in (None, "max_rounds"):
-        return barrier
-    rounds = effort_for(services.job.request).rounds
-    out_of_rounds = any(not each.dry and (barrier or each.rounds >= rounds) for each in weak)
-    return "max_rounds" if out_of_rounds else "stuck"
-
-
-def _is_weak(coverage: Coverage) -> bool:
-    return coverage.score < SUFFICIENT_COVERAGE or not all(coverage.cells.values())

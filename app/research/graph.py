@@ -8,7 +8,7 @@ from langgraph.types import Send
 
 from app.domain.ports import Services
 from app.research.dispatch import dispatch
-from app.research.evaluate import can_search_on, evaluate
+from app.research.evaluate import evaluate
 from app.research.give_up import give_up
 from app.research.join import join
 from app.research.nodes import Graph, Json, add_branch, add_choice, add_steps, dump, step_span
@@ -24,6 +24,7 @@ from app.research.reporting.write import write
 from app.research.researcher.graph import researcher_graph
 from app.research.scope import scope
 from app.research.state import Check, Extraction, State
+from app.research.stopping import can_search_on
 from app.research.waiting import approve_findings, approve_plan, ask
 from app.research.workflow import Workflow
 

@@ -3,10 +3,10 @@
 from app.domain.ports import Services
 from app.domain.report import Sentence
 from app.domain.thread import Job
-from app.research.evaluate import spent_on_research
 from app.research.judging import budget_reason
 from app.research.reporting.write import evidence_by_importance, sizes
 from app.research.state import Checked, Draft, Inquiry, State
+from app.research.stopping import spent_on_research
 from app.text.length import count_words
 
 WORTH_REWRITING = 1.2  # times the words of a report that was shortened

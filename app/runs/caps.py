@@ -9,9 +9,8 @@ from sqlalchemy import bindparam, or_, select
 
 from app.domain.errors import CapReached, InvalidInput
 from app.domain.events import WarningEvent
-from app.domain.usage import Price, Role, Usage
+from app.domain.usage import Price, Role, Usage, dollars_of, tokens_of
 from app.runs.admission import LEAST_TOKENS, token_price
-from app.runs.ledger import dollars_of, tokens_of
 from app.runs.locked import LockedThread
 from app.store.keys import api_keys
 from app.store.tables import runs, threads

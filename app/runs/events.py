@@ -10,7 +10,7 @@ from app.domain.thread import Phase
 from app.runs import metrics
 from app.runs.lease import Lease
 from app.runs.locked import LockedThread
-from app.store.digest import digest
+from app.store.columns import digest
 from app.store.tables import events
 
 _BY_KEY = select(events.c.id).where(events.c.run_id == bindparam("run"), events.c.key == bindparam("key"))

@@ -10,8 +10,8 @@ from app.domain.errors import InvalidInput, ResearchError
 from app.domain.thread import Thread
 from app.runs.locked import LockedThread
 from app.store import views
+from app.store.columns import digest
 from app.store.database import Database
-from app.store.digest import digest
 from app.store.tables import receipts
 
 

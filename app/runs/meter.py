@@ -10,10 +10,20 @@ from dataclasses import dataclass, field
 from app.domain.errors import BudgetSpent
 from app.domain.events import UsageEvent
 from app.domain.request import Budget
-from app.domain.usage import STAGE_SHARE, Allowance, Estimate, ModelCall, Spent, Stage, Usage
+from app.domain.usage import (
+    STAGE_SHARE,
+    Allowance,
+    Estimate,
+    ModelCall,
+    Spent,
+    Stage,
+    Usage,
+    dollars_of,
+    tokens_of,
+    with_call,
+)
 from app.runs import caps, metrics
 from app.runs.lease import Lease, is_cancelling
-from app.runs.ledger import dollars_of, tokens_of, with_call
 from app.runs.locked import LockedThread
 from app.store import calls
 

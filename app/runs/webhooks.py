@@ -17,7 +17,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from standardwebhooks import Webhook
 
 from app.domain.errors import Unavailable
-from app.domain.webhook import WebhookBody
+from app.domain.events import WebhookBody
 from app.net import AddressRefused
 from app.runs import metrics
 from app.runs.backend import Backend

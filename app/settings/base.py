@@ -1,5 +1,8 @@
-"""How settings are read."""
+"""How settings are read, keys to outside services among them."""
 
+from typing import Annotated
+
+from pydantic import AfterValidator, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 
@@ -16,3 +19,14 @@ class Group(BaseSettings):
         use_attribute_docstrings=True,
         hide_input_in_errors=True,
     )
+
+
+def _fit_for_a_header(key: SecretStr) -> SecretStr:
+    """Any other key would be quoted back in the HTTP library's error."""
+    text = key.get_secret_value().strip()
+    if not (text.isascii() and text.isprintable()):
+        raise ValueError("holds a character that no API key has; copy it again")
+    return SecretStr(text)
+
+
+ApiKey = Annotated[SecretStr, AfterValidator(_fit_for_a_header)]

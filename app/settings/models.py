@@ -7,8 +7,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, HttpUrl, SecretStr, model_validator
 
 from app.domain.usage import ROLES, Price, Role
-from app.settings.api_key import ApiKey
-from app.settings.base import Group
+from app.settings.base import ApiKey, Group
 
 OPENAI_URL = "https://api.openai.com/v1"
 DEFAULT_MODEL = "gpt-6.1-terra"

@@ -8,8 +8,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 from pydantic_settings import NoDecode
 
-from app.settings.api_key import ApiKey
-from app.settings.base import Group
+from app.settings.base import ApiKey, Group
 from app.settings.mcp_servers import McpServer, read_servers
 
 

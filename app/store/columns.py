@@ -1,5 +1,7 @@
-"""Column types and SQL that mean the same in SQLite and PostgreSQL."""
+"""Column types, keys and SQL that mean the same in SQLite and PostgreSQL."""
 
+import hashlib
+import json
 from datetime import UTC, datetime
 from typing import Any
 
@@ -43,3 +45,8 @@ def _postgres_clock(*_: Any, **__: Any) -> str:
 @compiles(Clock, "sqlite")
 def _sqlite_clock(*_: Any, **__: Any) -> str:
     return "((julianday('now') - 2440587.5) * 86400.0)"
+
+
+def digest(*parts: Any) -> str:
+    """Equal for equal JSON values, whatever the order of their keys."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]

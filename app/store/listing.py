@@ -15,7 +15,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from app.domain.errors import InvalidInput
 from app.domain.strings import storable
 from app.domain.thread import Status, ThreadSummary
-from app.store.digest import digest
+from app.store.columns import digest
 from app.store.tables import labels, runs, threads
 from app.store.views import SUMMARY
 

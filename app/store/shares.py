@@ -9,9 +9,8 @@ from sqlalchemy import Column, ForeignKey, Index, Table, Text, select
 from app.domain.errors import NotFound
 from app.domain.report import Report
 from app.store import views
-from app.store.columns import Moment
+from app.store.columns import Moment, digest
 from app.store.database import Database
-from app.store.digest import digest
 from app.store.tables import metadata, runs, threads
 
 shares = Table(

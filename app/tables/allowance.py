@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from app.domain.request import Budget, Depth
-from app.domain.usage import Usage
+from app.domain.usage import Usage, dollars_of, tokens_of
 from app.runs.admission import LEAST_SECONDS, LEAST_TOKENS
-from app.runs.ledger import dollars_of, tokens_of
 
 # What few rows need more than. A small budget finishes some rows, and does not spoil them all.
 _AMPLE_TOKENS: dict[Depth, int] = {"quick": 30_000, "standard": 80_000, "deep": 250_000}

@@ -15,7 +15,7 @@ from app.runs.queue import tenants_due
 from app.runs.sweeper import Sweeper
 from app.runs.threads import ThreadFilter
 from app.settings import Settings
-from app.store.digest import digest
+from app.store.columns import digest
 from app.wiring import Service, migrate, open_service
 from evals.standin import StandIn
 from evals.workload.stage import production

@@ -11,8 +11,8 @@ import openai
 import pytest
 from pydantic import BaseModel
 
-from app.api.responses.output import output_text
 from app.api.responses.request import TextFormat
+from app.api.responses.run import output_text
 from app.domain.report import Report
 from app.store.responses import attempt_key
 from evals.responder import WORKLOAD_QUERY

@@ -8,7 +8,7 @@ from app.domain.errors import ProviderError
 from app.domain.request import ResearchRequest
 from app.domain.sources import Query
 from app.pace import pace_name
-from app.providers.metrics import PROVIDER_ERRORS
+from app.providers.hits import PROVIDER_ERRORS
 from app.wiring import migrate, open_service
 
 KEY = "tvly-not-a-real-key"

@@ -8,7 +8,7 @@ import pytest
 
 from app.domain.errors import ProviderError
 from app.domain.waiting import ProviderDown
-from app.providers.dates import today
+from app.providers.filters import today
 
 KEY = "0f3a-not-a-real-serpapi-key"
 TEXT = "The barrage at La Rance has produced tidal power since 1966."

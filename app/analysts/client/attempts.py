@@ -1,12 +1,15 @@
-"""The attempts that one call makes at one endpoint, each paid for through the meter."""
+"""The attempts that one call makes at one endpoint, each paid for through the meter and traced as a GenAI span."""
 
 import asyncio
+import json
 import math
 import time
 from collections import Counter
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Generic
+from urllib.parse import urlsplit
 
 import structlog
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wait_exponential, wait_random
@@ -16,7 +19,6 @@ from app.analysts.client.exchange import Exchange, R
 from app.analysts.client.faults import Cause, Fault
 from app.analysts.client.prompt import Prompt, fit
 from app.analysts.client.reply import WrongReply
-from app.analysts.client.spans import call_span, reply_attributes
 from app.analysts.client.wire import Completion, Request
 from app.domain.errors import BudgetSpent, ContentRefused, ResearchError, UnusableReply
 from app.domain.ports import Meter
@@ -24,6 +26,7 @@ from app.domain.usage import ChatMessage, Estimate, ModelCall, Spent
 from app.domain.waiting import LongLine, current_run
 from app.pace import LONGEST_HOLD_SECONDS, Permit
 from app.text.length import estimate_tokens
+from app.tracing import Attributes, span, wants_content
 
 MAX_REPLIES = 3
 BACKOFF = wait_exponential(multiplier=0.3, max=30) + wait_random(0, 0.4)
@@ -214,3 +217,37 @@ class Attempts(Generic[R]):
             started_at=started,
             seconds=round((datetime.now(UTC) - started).total_seconds(), 3),
         )
+
+
+def call_span(request: Request, base_url: str) -> AbstractContextManager[Attributes]:
+    address = urlsplit(base_url)
+    about = {
+        "gen_ai.operation.name": "chat",
+        "gen_ai.provider.name": "openai",  # the protocol, whoever serves it
+        "gen_ai.request.model": request.model,
+        "gen_ai.request.max_tokens": request.output_limit,
+        "server.address": address.hostname,
+        "server.port": address.port or (443 if address.scheme == "https" else 80),
+        "deepresearch.step": request.step,
+    }
+    return span(f"chat {request.model}", about, "CLIENT")
+
+
+def reply_attributes(call: ModelCall) -> Attributes:
+    about: Attributes = {
+        "gen_ai.usage.input_tokens": call.input_tokens,
+        "gen_ai.usage.output_tokens": call.output_tokens,
+        "gen_ai.response.finish_reasons": call.finish_reason and [call.finish_reason],
+        "deepresearch.role": call.role,
+        "deepresearch.cost_usd": call.cost_usd,
+    }
+    if wants_content():
+        reply = _message("assistant", call.reply) | {"finish_reason": call.finish_reason or "stop"}
+        sent = [_message(message.role, message.content) for message in call.messages]
+        about["gen_ai.input.messages"] = json.dumps(sent, ensure_ascii=False)
+        about["gen_ai.output.messages"] = json.dumps([reply], ensure_ascii=False)
+    return about
+
+
+def _message(role: str, text: str) -> Attributes:
+    return {"role": role, "parts": [{"type": "text", "content": text}]}

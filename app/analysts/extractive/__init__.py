@@ -3,10 +3,9 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 
-from app.analysts.extractive.answers import aim, answer
 from app.analysts.extractive.changes import update, weigh
-from app.analysts.extractive.coverage import evaluate
-from app.analysts.extractive.digest import write_digest
+from app.analysts.extractive.digest import aim, answer, write_digest
+from app.analysts.extractive.matching import evaluate
 from app.analysts.extractive.notes import take_notes
 from app.analysts.extractive.questions import plan, scope
 from app.analysts.extractive.verdicts import verify

@@ -3,8 +3,7 @@
 import re
 from difflib import SequenceMatcher
 
-from app.analysts.extractive.matching import gist, share
-from app.analysts.extractive.names import names_in
+from app.analysts.extractive.matching import gist, names_in, share
 from app.analysts.extractive.quotes import best_quotes, quotable
 from app.domain.judgements import Excerpt, Part
 from app.domain.refresh import Updating, Variance, Weighing, Weight

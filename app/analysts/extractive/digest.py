@@ -1,10 +1,13 @@
-"""Writing without a model: the best sentences, quoted."""
+"""Writing without a model: the best sentences, quoted, as a report or as a short answer."""
 
 from collections.abc import Iterable
 
-from app.analysts.extractive.names import names_in, subject_of
+from app.analysts.extractive.matching import names_in, subject_of
+from app.analysts.extractive.notes import take_notes
+from app.analysts.extractive.questions import first_queries
 from app.analysts.extractive.quotes import Quote, best_quotes, quotable
-from app.domain.judgements import Excerpt, Part, Writing
+from app.domain.answers import Aim, Aiming, Answered, Answering
+from app.domain.judgements import Excerpt, Moves, Notes, Part, Writing
 from app.domain.report import TITLE_CHARS, Block, Section, Sentence
 from app.text.length import count_words, shorten
 from app.text.prose import plain_prose
@@ -16,6 +19,9 @@ LEADING_QUOTES = 3
 SUMMARY_QUOTES = 4
 SUMMARY_SHARE = 0.12
 LEAST_SUMMARY_WORDS = 60
+
+MOST_SENTENCES = 3
+ANSWER_SHARE = 0.75  # of the best sentence's score
 
 
 def write_digest(writing: Writing) -> Part:
@@ -77,3 +83,30 @@ def _within(sentences: Iterable[Sentence], words: int) -> list[Sentence]:
             break
         kept.append(sentence)
     return kept
+
+
+def aim(aiming: Aiming) -> Aim:
+    question = aiming.assignment.query
+    return Aim(question, aiming.assignment.language, first_queries(question))
+
+
+def answer(answering: Answering) -> Answered:
+    reading = answering.reading
+    if answering.schema is not None:
+        return Answered(Notes())
+    notes = take_notes(reading)
+    if notes.moves and reading.rounds_left and not notes.enough:
+        return Answered(notes)
+    noted = {key for fact in notes.facts for key in fact.evidence}
+    excerpts = [*reading.kept, *(each for each in reading.passages if each.id in noted)]
+    ids = {each.id: f"e{number}" for number, each in enumerate(excerpts, 1)}
+    quotes = best_quotes(reading.sub_question.question, excerpts)
+    best = {each.text: ids[each.excerpt.id] for each in quotes if each.score >= ANSWER_SHARE * quotes[0].score}
+    sentences = [Sentence(text=text, evidence=[key]) for text, key in best.items()][:MOST_SENTENCES]
+    return Answered(
+        notes.model_copy(update={"moves": Moves(), "unread": []}),
+        cited_as={key: passage for passage, key in ids.items()},
+        blocks=[Block(type="bullets", sentences=sentences)] if sentences else [],
+        is_found=bool(sentences),
+        is_digest=True,
+    )

@@ -4,8 +4,7 @@ import re
 from dataclasses import dataclass
 from math import ceil
 
-from app.analysts.extractive.matching import Phrases, gist, share
-from app.analysts.extractive.names import names_in, subject_of
+from app.analysts.extractive.matching import Phrases, gist, names_in, share, subject_of
 from app.analysts.extractive.quotes import Quote, best_quotes, without_code
 from app.domain.judgements import Excerpt, Moves, Notes, Reading
 from app.domain.report import Fact

@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 
-from app.analysts.extractive.names import names_in
+from app.analysts.extractive.matching import names_in
 from app.domain.judgements import Planning, Scope, Scoping
 from app.domain.languages import language_tag
 from app.domain.plan import Plan, SubQuestion

@@ -1,4 +1,4 @@
-"""The author's judgement: the report. Where the window or the output limit is too small for it, its next part."""
+"""The author's judgements: the report, in parts where the window or the output limit is too small, and edits to it."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -7,14 +7,15 @@ from dataclasses import dataclass
 from itertools import accumulate
 from math import ceil
 
-from app.analysts.client import Room, TextCall, Written
+from app.analysts.client import Call, Room, TextCall, Written
 from app.analysts.model import prompts
 from app.analysts.model.listing import Role, briefing, in_reading_order, labelled, lines, listed, passages, searched
-from app.domain.judgements import Excerpt, Part, Researched, Writing
+from app.analysts.model.replies import ReviseReply
+from app.domain.judgements import Excerpt, Part, Researched, Revising, Writing
 from app.domain.languages import language_name
 from app.domain.report import STATES, Fact
 from app.text.drafts import read_draft, whole_lines
-from app.text.edits import to_draft
+from app.text.edits import places, to_draft
 from app.text.inline import one_line
 from app.text.length import count_words, counts_characters, estimate_tokens, shorten, tokens_per_word
 from app.text.marks import Shown, marks_for
@@ -24,6 +25,9 @@ BACKGROUND_SHARE = 0.1  # likewise, for each of: what researchers said, the earl
 SPARE_TOKENS = 300
 LEAST_PART_WORDS = 100
 ENDED_SHARE = 0.6  # a part this much shorter than was asked for has said all that there is
+
+REPORT_SHARE = 0.4  # of the window; a longer report is shown only where it is to change
+NEW_SECTION_TOKENS = 1_000
 
 
 @dataclass(frozen=True)
@@ -185,3 +189,39 @@ def _complaint(text: str, excerpts: list[Excerpt]) -> str | None:
     if any(sentence.evidence for section in sections for sentence in section.sentences):
         return None
     return f"Write the report in Markdown, and cite the passages with their marks, such as [{excerpts[0].id}]."
+
+
+class Reviser(Role):
+    async def revise(self, revising: Revising) -> dict[str, str]:
+        sections = revising.sections
+        due = {
+            each.id for each in places(sections) if each.id in revising.faults or each.section_id in revising.changing
+        }
+        whole, part = to_draft(sections, labelled=True), to_draft(sections, labelled=True, only=due)
+        fits = estimate_tokens(whole) <= REPORT_SHARE * (await self.client.room("writer")).window
+        call = Call(
+            role="writer",
+            stage="report",
+            system=prompts.REVISE,
+            head=lines(
+                briefing(revising.assignment, for_writing=True),
+                f"<report>\n{whole if fits else part}\n</report>",
+                "Passages:",
+            ),
+            items=passages(revising.evidence, by_id=True),
+            tail=_editing_task(revising),
+            reply=ReviseReply,
+            output_tokens=150 + estimate_tokens(part) * 3 // 2 + NEW_SECTION_TOKENS * bool(revising.changing),
+            accept=lambda reply: "Make the change, with edits." if revising.changing and not reply.edits else None,
+        )
+        return {edit.id.strip("<> "): edit.text for edit in (await self.client.ask(call)).value.edits}
+
+
+def _editing_task(revising: Revising) -> str:
+    assignment = revising.assignment
+    asked = f"The user asks: {assignment.query}\nSections to change: {', '.join(revising.changing)}"
+    return lines(
+        listed("Faults", (f"<{key}> {reason}" for key, reason in revising.faults.items())),
+        asked if revising.changing else "",
+        f"Give your edits, in {language_name(assignment.language)}.",
+    )

@@ -14,7 +14,7 @@ from pydantic import BaseModel, Field, ValidationError
 from pydantic.fields import FieldInfo
 
 from app.api.parameters import possible_id
-from app.api.validation import field_errors, summary
+from app.api.problems import field_errors, summary
 from app.api.waiting import MAX_WAIT_SECONDS, until_shutdown
 from app.domain.errors import NotFound, ResearchError
 from app.domain.events import LoggedEvent

@@ -1,5 +1,6 @@
-"""The routes under `/v1/responses`."""
+"""The routes under `/v1/responses`. A response starts a thread, follows one up, or branches from an earlier one."""
 
+import time
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Header, Query, Request
@@ -8,15 +9,16 @@ from sse_starlette import EventSourceResponse
 from app.api.parameters import CurrentService, IdempotencyKey, Tenant
 from app.api.problems import OpenAIProblem
 from app.api.responses.objects import Deleted, Response
-from app.api.responses.request import CreateResponse
+from app.api.responses.request import CreateResponse, Parameters
 from app.api.responses.run import Run
-from app.api.responses.start import start_run
 from app.api.responses.stream import stream as stream_of
+from app.api.responses.translation import research_request
 from app.api.waiting import event_stream, while_open
-from app.domain.errors import Unavailable, WrongState
-from app.domain.thread import FINAL_STATUSES
-from app.store.digest import digest
-from app.store.responses import attempt_key
+from app.domain.errors import InvalidInput, Unavailable, WrongState
+from app.domain.thread import FINAL_STATUSES, Thread, Turn
+from app.store.columns import digest
+from app.store.responses import attempt_key, save_parameters
+from app.wiring import Service
 
 _EXAMPLE = {"model": "deepresearch", "input": "How do heat pumps perform in cold climates?", "background": True}
 _OR_A_STREAM: dict[int | str, dict[str, Any]] = {200: {"content": {"text/event-stream": {}}}}
@@ -91,3 +93,40 @@ async def delete_response(response_id: str, service: CurrentService, tenant: Ten
         raise WrongState(f"Its thread holds other responses too. DELETE /threads/{thread_id} removes them all.")
     await service.threads.delete(tenant, thread_id)
     return Deleted(id=response_id)
+
+
+async def start_run(service: Service, tenant: str, body: CreateResponse, key: str) -> Run:
+    if body.previous_response_id:
+        thread = await _continue(await Run.find(service, tenant, body.previous_response_id), body, key)
+    else:
+        thread = await service.threads.start(tenant, research_request(body), key)
+    parameters = body.model_dump(include=set(Parameters.model_fields), exclude_none=True)
+    await save_parameters(service.database, thread.run_id, parameters | {"created_at": int(time.time())})
+    return await Run.find(service, tenant, thread.run_id)  # as the first attempt saved it
+
+
+async def _continue(previous: Run, body: CreateResponse, key: str) -> Thread:
+    """A thread cannot fork, so a response that already has a successor is continued in a new one."""
+    threads, tenant, request = previous.service.threads, previous.tenant, research_request(body)
+    thread = await previous.thread()
+    if (await threads.get(tenant, thread.thread_id)).run_id == previous.id:
+        try:
+            return await threads.follow_up(tenant, thread.thread_id, request, key)
+        except WrongState:
+            if thread.status not in FINAL_STATUSES:  # else another successor has just got in first
+                raise
+    try:
+        return await threads.start(tenant, research_request(body, await _history(previous, thread)), key)
+    except InvalidInput as error:
+        if error.code != "idempotency_key_reused":
+            raise
+    # The successor is this request's own first attempt, which its key leads back to.
+    return await threads.follow_up(tenant, thread.thread_id, request, key)
+
+
+async def _history(run: Run, thread: Thread) -> list[Turn]:
+    """The conversation up to the run's end, and its report."""
+    messages = await run.service.threads.messages(run.tenant, thread.thread_id)
+    last = max(place for place, message in enumerate(messages) if message.run_id == run.id)
+    report = [Turn(role="assistant", content=thread.report.markdown)] if thread.report else []
+    return [*messages[: last + 1], *report]

@@ -1,16 +1,19 @@
-"""A run, seen as a response."""
+"""A run, seen as a response. Its report is a message's text, with the citations as annotations."""
 
+import json
+import re
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 from app.api.parameters import possible_id
 from app.api.responses import objects
-from app.api.responses.output import output_text
-from app.api.responses.request import TextOptions
+from app.api.responses.objects import OutputText, UrlCitation
+from app.api.responses.request import TextFormat, TextOptions
 from app.domain.errors import NotFound
 from app.domain.events import LoggedEvent, SearchEvent
 from app.domain.notice import Notice
+from app.domain.report import Report
 from app.domain.thread import FINAL_STATUSES, Thread
 from app.store.responses import load_parameters
 from app.wiring import Service
@@ -21,6 +24,9 @@ WAIT_SECONDS = 60
 _FAILURES = {"researcher_failed", "evaluator_failed", "writer_failed", "missing_values"}
 _DEFAULTS: dict[str, Any] = {"background": False, "metadata": {}, "text": TextOptions(), "tools": []}
 _STORED = Notice(code="stored", message="A run is stored whatever `store` says. Delete the response to remove it.")
+
+# A report's Markdown has other bracketed numbers only where they are escaped, in code, or a link's text.
+_MARK = re.compile(r"\\.|(?P<fence>`++).*?(?<!`)(?P=fence)(?!`)|\[(?P<number>\d+)\](?!\()", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -104,3 +110,21 @@ class Run:
         cut_short = _FAILURES & {warning.code for warning in thread.warnings}
         reached = thread.usage.searches == self.parameters.max_tool_calls
         return thread.stop_reason == "budget" and reached and not cut_short
+
+
+def output_text(report: Report, wanted: TextFormat) -> OutputText:
+    match wanted.type:
+        case "json_schema":
+            return OutputText(text=json.dumps(report.data, ensure_ascii=False))
+        case "json_object":
+            return OutputText(text=report.model_dump_json())
+    return OutputText(text=report.markdown, annotations=_citations(report))
+
+
+def _citations(report: Report) -> list[UrlCitation]:
+    sources = {str(source.number): source for source in report.sources if source.number}
+    return [
+        UrlCitation(start_index=mark.start(), end_index=mark.end(), url=source.url, title=source.title)
+        for mark in _MARK.finditer(report.markdown)
+        if (source := sources.get(mark["number"]))
+    ]

@@ -22,7 +22,7 @@ from app.domain.request import Budget
 from app.domain.table import GivenRow, ResearchTable, TableRequest, TableStatus, TableSummary
 from app.export.spreadsheets import export_table
 from app.settings import load_settings
-from app.store.digest import digest
+from app.store.columns import digest
 
 POLL_SECONDS = 1
 MOST_CAUSES_SHOWN = 5

@@ -13,9 +13,16 @@ from docx.text.paragraph import Paragraph
 
 from app.domain.report import Report
 from app.export.layout import Box, Clause, Item, Layout, SourceEntry, Stretch
-from app.export.word.charts import add_chart
 from app.export.word.equations import equation
-from app.export.word.ooxml import bookmark, element, hyperlink, restart_numbering, set_language, set_right_to_left
+from app.export.word.ooxml import (
+    add_chart,
+    bookmark,
+    element,
+    hyperlink,
+    restart_numbering,
+    set_language,
+    set_right_to_left,
+)
 from app.export.word.styles import styled_document
 
 _MAX_PROPERTY_CHARS = 255

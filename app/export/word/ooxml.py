@@ -1,4 +1,4 @@
-"""The parts of Word's XML that python-docx has no call for."""
+"""The parts of Word's XML that python-docx has no call for, such as a chart that Word draws with the reader's fonts."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,10 +7,17 @@ from zlib import crc32
 
 from docx.document import Document
 from docx.enum.table import WD_TABLE_DIRECTION
-from docx.opc.constants import RELATIONSHIP_TYPE
-from docx.oxml.ns import qn
+from docx.opc.constants import CONTENT_TYPE, RELATIONSHIP_TYPE
+from docx.opc.part import Part
+from docx.oxml.ns import nsmap, qn
 from docx.oxml.parser import OxmlElement
+from docx.shared import Cm
 from docx.text.paragraph import Paragraph
+
+from app.export.charts import Plot
+from app.export.markup import render
+
+_WIDTH, _TALLEST = Cm(16), 22
 
 
 def element(tag: str, *children: Any, **attributes: object) -> Any:
@@ -69,3 +76,21 @@ def set_right_to_left(document: Document) -> None:
         paragraph.get_or_add_pPr().insert_element_before(element("w:bidi"), "w:spacing", "w:ind", "w:jc", "w:rPr")
     for table in document.tables:
         table.table_direction = WD_TABLE_DIRECTION.RTL
+
+
+def add_chart(paragraph: Paragraph, plot: Plot) -> None:
+    story, package = paragraph.part, paragraph.part.package
+    assert package is not None
+    is_whole = all(each.value.is_integer() for each in plot.data)
+    xml = render("chart.xml.jinja", plot=plot, number_format="#,##0" if is_whole else "General")
+    part = Part(package.next_partname("/word/charts/chart%d.xml"), CONTENT_TYPE.DML_CHART, xml.encode(), package)
+    chart = element("c:chart")
+    chart.set(qn("r:id"), story.relate_to(part, RELATIONSHIP_TYPE.CHART))
+    height = min(0.8 + 0.75 * len(plot.data), _TALLEST) if plot.kind == "bar" else 6.5
+    inline = element(
+        "wp:inline",
+        unqualified("wp:extent", cx=int(_WIDTH), cy=int(Cm(height))),
+        unqualified("wp:docPr", id=story.next_id, name=plot.title, descr=plot.description),
+        element("a:graphic", unqualified("a:graphicData", chart, uri=nsmap["c"])),
+    )
+    paragraph.add_run()._r.add_drawing(inline)

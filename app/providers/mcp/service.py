@@ -8,8 +8,7 @@ from urllib.parse import quote
 
 from app.domain.errors import ProviderError
 from app.domain.sources import Query
-from app.providers.dates import read_date
-from app.providers.filters import admits, is_web
+from app.providers.filters import admits, is_web, read_date
 from app.providers.hits import Hit
 from app.providers.mcp.connection import McpConnection
 from app.providers.mcp.records import Record, records_in

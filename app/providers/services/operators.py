@@ -5,7 +5,7 @@ from datetime import date
 from typing import Literal
 
 from app.domain.sources import Query
-from app.providers.dates import today
+from app.providers.filters import today
 from app.text.length import shorten
 from app.text.terms import terms
 

@@ -5,7 +5,7 @@ from pydantic import BaseModel, Field
 from app.domain.errors import ProviderError
 from app.domain.sources import Query
 from app.pace import PaceStore
-from app.providers.dates import read_date
+from app.providers.filters import read_date
 from app.providers.hits import Hit
 from app.providers.services.endpoint import Endpoint, Profile
 from app.providers.services.operators import period_since, with_sites

@@ -6,7 +6,7 @@ from pydantic import AliasPath, BaseModel, Field
 
 from app.domain.sources import Query
 from app.pace import PaceStore
-from app.providers.dates import read_date, today
+from app.providers.filters import read_date, today
 from app.providers.hits import Hit
 from app.providers.services.endpoint import Endpoint, Profile
 from app.providers.services.operators import with_sites

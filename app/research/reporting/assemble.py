@@ -8,10 +8,9 @@ from app.domain.report import Block, Claim, Conflict, Report, Section
 from app.domain.thread import Outcome
 from app.research.evaluate import missing_types
 from app.research.excerpts import excerpts_of, sources_of
-from app.research.reporting.appendix import gaps_section, remarks
 from app.research.reporting.charts import chart_of
 from app.research.reporting.references import quotes, references
-from app.research.reporting.shortfalls import caveats, shortfalls, stop_reason
+from app.research.reporting.shortfalls import caveats, gaps_section, remarks, shortfalls, stop_reason
 from app.research.state import State
 from app.research.wording import Wording, wording_for
 from app.text.markdown import to_markdown

@@ -7,11 +7,9 @@ from app.domain.ports import Services
 from app.research.dispatch import dispatch
 from app.research.give_up import give_up
 from app.research.graph import add_checking, checkers
-from app.research.jobs.answer.aim import aim
-from app.research.jobs.answer.conclude import conclude
-from app.research.jobs.answer.respond import answer, look
+from app.research.jobs.answer.conclude import check_data, conclude
+from app.research.jobs.answer.respond import aim, answer, look
 from app.research.jobs.answer.state import AnswerState
-from app.research.jobs.answer.values import check_data
 from app.research.nodes import Graph, add_choice, add_steps
 from app.research.workflow import Workflow
 

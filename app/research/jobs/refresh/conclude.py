@@ -10,8 +10,8 @@ from app.domain.thread import Outcome
 from app.research.jobs.answer.conclude import NO_VALUE
 from app.research.jobs.refresh.state import RefreshState, earlier_report, note_as_seen
 from app.research.judging import budget_reason, warn
-from app.research.reporting.appendix import remarks
 from app.research.reporting.assemble import assemble
+from app.research.reporting.shortfalls import remarks
 from app.research.wording import Wording, wording_for
 from app.text.cards import name_of
 from app.text.inline import one_line

@@ -6,7 +6,7 @@ from typing import Literal
 
 from app.domain.notice import Notice
 from app.domain.report import CELL_SEPARATOR, Block, Claim, Section, Sentence
-from app.research.reporting.appendix import remarks
+from app.research.reporting.shortfalls import remarks
 from app.text.drafts import DEEPEST_LIST
 from app.text.given import GivenPiece, GivenSentence, GivenText
 from app.text.given.wording import Reasons
