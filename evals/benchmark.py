@@ -21,10 +21,12 @@ from evals.workload.stage import Metered, OtherServer, OwnServer, production
 
 LEAST_CHARS_READ = 80_000
 WARM_UP = "What does VACUUM do to a table?"  # another question, so that nothing of the workload is cached
+SIMPLE_FACT = "Which setting aborts a statement that waits too long for a lock?"
 
 
 @dataclass(frozen=True)
 class Cost:
+    first_words: float
     seconds: float
     cpu_seconds: float
     peak_megabytes: float
@@ -49,6 +51,7 @@ def main(
         _show_one(one, metered.calls())
         if runs > 1:
             _show_many(_run(client, worker, runs), one, runs)
+        _show_answer(client)
 
 
 def _own_server(corpus: Path | None, longer: int, time_scale: float, stack: ExitStack) -> Metered:
@@ -59,21 +62,29 @@ def _own_server(corpus: Path | None, longer: int, time_scale: float, stack: Exit
 def _run(client: Client, worker: psutil.Process, runs: int) -> Cost:
     cpu, started, peak = sum(worker.cpu_times()[:2]), time.monotonic(), 0
     with ThreadPoolExecutor(runs) as pool:
-        futures = [pool.submit(client.research, WORKLOAD_QUERY, clarify=True) for _ in range(runs)]
+        futures = [pool.submit(_follow, client) for _ in range(runs)]
         while wait(futures, timeout=0.1).not_done:
             peak = max(peak, worker.memory_info().rss)
-    cost = Cost(time.monotonic() - started, sum(worker.cpu_times()[:2]) - cpu, peak / 1e6)
-    for thread in (future.result() for future in futures):
-        if thread.status != "completed":
-            fail(f"A run ended {thread.status}: {thread.error or thread.warnings}")
-    return cost
+    first_words = max(future.result() for future in futures) - started
+    return Cost(first_words, time.monotonic() - started, sum(worker.cpu_times()[:2]) - cpu, peak / 1e6)
+
+
+def _follow(client: Client) -> float:
+    """Follows one run to its end, and says when its first words came."""
+    thread = client.start(WORKLOAD_QUERY, clarify=True)
+    has_draft, drafted = client.wait_for_event(thread, "draft"), time.monotonic()
+    thread = client.ending(thread)
+    if thread.status != "completed" or not has_draft:
+        fail(f"A run ended {thread.status}, {'with' if has_draft else 'without'} a draft: {thread.warnings}")
+    return drafted
 
 
 def _show_one(cost: Cost, calls: list[Timed]) -> None:
     _show_chain(longest_chain(calls), cost.seconds)
     _show_tokens(calls)
     read = distinct_chars_read(calls)
-    print(f"\nWall time, POST to completed  {cost.seconds:9.1f} s")
+    print(f"\nFirst words of the report     {cost.first_words:9.1f} s")
+    print(f"Wall time, POST to completed  {cost.seconds:9.1f} s")
     print(f"Tokens, in and out            {sum(call.input_tokens + call.output_tokens for call in calls):9,}")
     print(f"Distinct page text read       {read:9,} characters")
     print(f"Worker's CPU                  {cost.cpu_seconds:9.2f} s")
@@ -105,3 +116,11 @@ def _show_many(many: Cost, one: Cost, runs: int) -> None:
     print(f"\n{runs} runs at once: {many.seconds:.1f} s, {many.seconds / one.seconds:.2f} times as long as one")
     print(f"CPU for each run              {many.cpu_seconds / runs:9.2f} s")
     print(f"Memory for each further run   {(many.peak_megabytes - one.peak_megabytes) / (runs - 1):9.1f} MB")
+
+
+def _show_answer(client: Client) -> None:
+    started = time.monotonic()
+    thread = client.research(SIMPLE_FACT, mode="answer")
+    seconds, usage = time.monotonic() - started, thread.usage
+    tokens = usage.input_tokens + usage.output_tokens
+    print(f"\nA simple answer: {thread.status} in {seconds:.1f} s, {usage.model_calls} calls and {tokens:,} tokens")

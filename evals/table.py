@@ -22,7 +22,7 @@ CALLS_FOR_A_ROW = 3
 LONGEST_TURN_SECONDS = 2
 KILL_AT = 0.4  # of the rows
 VISITS_AT = (0.1, 0.25, KILL_AT, 0.6, 0.8)
-PATIENCE_SECONDS = 3_600
+LONGEST_SECONDS = 3_600
 _QUESTION = "Which setting aborts a statement that waits too long for a lock?"
 _MARK = re.compile(rb"case-(\d+)-")
 
@@ -74,7 +74,7 @@ def _start(client: Client, rows: int) -> str:
 
 
 def _wait_for(client: Client, path: str, rows: float) -> None:
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    deadline = time.monotonic() + LONGEST_SECONDS
     while time.monotonic() < deadline:
         table = ResearchTable.model_validate_json(client.get(path, params={"wait": 1, "limit": 0}).content)
         if table.counts.ended >= rows:

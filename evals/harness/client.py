@@ -3,6 +3,7 @@
 from typing import Any
 
 import httpx
+from httpx_sse import connect_sse
 
 from app.domain.thread import FINAL_STATUSES, Thread
 
@@ -13,6 +14,11 @@ class Client(httpx.Client):
 
     def start(self, query: str, **fields: Any) -> Thread:
         return _thread(self.post("/research", json={"query": query, "clarify": False, **fields}))
+
+    def wait_for_event(self, thread: Thread, name: str) -> bool:
+        """False if the run ends without one."""
+        with connect_sse(self, "GET", f"/threads/{thread.thread_id}/events") as stream:
+            return any(event.event == name for event in stream.iter_sse())
 
     def ending(self, thread: Thread) -> Thread:
         while thread.status not in FINAL_STATUSES:
