@@ -68,8 +68,10 @@ class CitedSource:
 
 
 class Citations:
-    def __init__(self, report: Report) -> None:
-        self._report = report
+    def __init__(self, report: Report, is_lettered: bool = True) -> None:
+        """Letters need small raised type. Without them, only the list of sources names the sections."""
+        self._report, self._is_lettered = report, is_lettered
+        self.label = report.labels.sources
         self._evidence = {evidence.id: evidence for evidence in report.evidence}
         self._numbers = {source.id: source.number for source in report.sources}
         sentences = [sentence for section in report.sections for sentence in section.sentences]
@@ -83,6 +85,12 @@ class Citations:
         statements = [self._statement(sentence, sentence.parts or [sentence]) for sentence in block.sentences]
         runs = [statements] if block.type == "paragraph" else [[item] for item in statements]
         return [statement for run in runs for statement in _with_repeats_noted(run)]
+
+    def gathered(self, row: Statement) -> Statement:
+        """The row with one more cell, which has the citations of all the others."""
+        ids = [item.id for phrase in row.phrases for citation in phrase.citations for item in citation.evidence]
+        last = Phrase("", self._citations(Cited(text="", evidence=ids)), {})
+        return replace(row, phrases=[*(replace(phrase, citations=[]) for phrase in row.phrases), last])
 
     def working(self) -> list[tuple[str, list[str]]]:
         """Each formula once, under the name of its table's row or else of its section."""
@@ -113,7 +121,7 @@ class Citations:
     def _citations(self, part: Cited) -> list[Citation]:
         citations = []
         for number, evidence in sorted(self._by_number(part.evidence).items()):
-            names = {one_line(item.section or "") for item in evidence}
+            names = {one_line(item.section or "") for item in evidence if self._is_lettered}
             letters = [letter for name, letter in self.sources[number].sections.items() if name in names]
             citations.append(Citation(number, evidence, self.pages(evidence), ",".join(letters)))
         return citations

@@ -7,7 +7,7 @@ from itertools import groupby, starmap
 from textwrap import indent
 
 from app.domain.report import Block, Chart, Report
-from app.text.citations import LETTERS, Citation, Citations, CitedSource, Statement
+from app.text.citations import Citation, Citations, CitedSource, Statement
 from app.text.inline import Piece, parse_inline, plain_text, printable, space_after
 
 _ACTIVE = re.compile(
@@ -29,7 +29,6 @@ _ADDRESS = re.compile(
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
 _PLAIN_END = re.compile(r"(?<![.\\\s])(?<!\.\w)[.:。：]$")  # not that of U.S., or an ellipsis
-_RAISED = str.maketrans(LETTERS + ",", "ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏᵐⁿᵖʳˢᵗᵘᵛʷˣʸᶻ˒")
 _FIGURE = r"""[~≈<>≤≥±+−(-]*\ ?(?:[A-Z]{0,3}[$€£¥₹]\ ?|[A-Z]{3}\ |约)?[−(-]?\d(?:[,.’\ ]?\d)*\)?
     \ ?(?:[%‰×]|°?[^\W\d]{1,10}(?:/[^\W\d]{1,5})?)?\)?[*†‡]?"""
 _FIGURES = re.compile(rf"{_FIGURE}(?:\ ?(?:[–→]|to)\ ?{_FIGURE})?(?:\ \(\w+\))?", re.VERBOSE)
@@ -39,7 +38,7 @@ _MERMAID_SYNTAX = str.maketrans('"`<>[]#%;&\\', "''‹›()＃％；＆/")
 
 
 def to_markdown(report: Report) -> str:
-    citations = Citations(report)
+    citations = Citations(report, is_lettered=False)
     parts = [_heading(1, report.title)]
     for section in report.sections:
         parts += [_heading(max(section.level, 2), section.heading), _blocks(section.blocks, citations)]
@@ -101,7 +100,7 @@ def _block(block: Block, citations: Citations) -> Iterator[str]:
     if markers := _markers(block):
         yield "\n".join(marker + _paragraph([item]) for marker, item in zip(markers, statements, strict=True))
     elif block.type == "table" and block.columns:
-        yield _table(block, statements)
+        yield _table(block, statements, citations)
     else:
         yield _paragraph(statements)
     if block.chart and block.chart.points:
@@ -128,8 +127,13 @@ def _with_notes(text: str, notes: str, space: str) -> str:
     return f"{text}{space}{notes}" if notes else text
 
 
-def _table(block: Block, statements: Sequence[Statement]) -> str:
-    rows = [list(map(_inline, block.columns)), ["--:" if figures else "---" for figures in figure_columns(block)]]
+def _table(block: Block, statements: Sequence[Statement], citations: Citations) -> str:
+    head, rules = list(block.columns), ["--:" if figures else "---" for figures in figure_columns(block)]
+    # Pages are longer than most cells, and figures cannot be compared with citations between them.
+    if any(each.pages for row in statements for phrase in row.phrases for each in phrase.citations):
+        head, rules = [*head, citations.label], [*rules, "---"]
+        statements = [citations.gathered(row) for row in statements]
+    rows = [list(map(_inline, head)), rules]
     rows += [[f"{_inline(cell)} {notes}".strip() for cell, notes in _annotated(row)] for row in statements]
     return "\n".join("| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |" for row in rows)
 
@@ -144,7 +148,7 @@ def _annotated(statement: Statement) -> list[tuple[str, str]]:
 
 def _citation(citation: Citation) -> str:
     pages = f" ({_escape(citation.pages)}) " if citation.pages else ""
-    return f"[{citation.number}]{citation.letters.translate(_RAISED)}{pages}"
+    return f"[{citation.number}]{pages}"
 
 
 def _source(source: CitedSource) -> str:
@@ -154,8 +158,7 @@ def _source(source: CitedSource) -> str:
     else:
         details = [_as_paragraph(title), _code(source.address) if source.address else ""]
     entry = ", ".join(filter(None, [*details, source.date]))
-    sections = (f"{letter.translate(_RAISED)} {_literal(name)}".lstrip() for name, letter in source.sections.items())
-    return f"{source.number}. {entry}" + (f" — {'; '.join(sections)}" if source.sections else "")
+    return f"{source.number}. {entry}" + (f" — {'; '.join(map(_literal, source.sections))}" if source.sections else "")
 
 
 def _working(heading: str, formulas: list[str]) -> str:

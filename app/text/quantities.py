@@ -36,9 +36,9 @@ _LOWERED = str.maketrans(f"{SUPERSCRIPTS}⁻−", "0123456789--")
 _CLOSING = r"(?:\)|\*\*)?"  # as in (11)% and **4.8** billion
 _SCALE = re.compile(rf"{_CLOSING}(?:[多余餘]?[ -]?((?:{UNSPACED_SCALE})+)|(?: de |-|\s{{0,2}})({WORD}))")
 _PERCENT = re.compile(
-    rf"{_CLOSING}\s?(?:\\?[%٪]|per ?cent|pct\b|por ?ci?ento|pour ?cent|pro[czs]ent|persen|процент|відсот"
-    r"|प्रतिशत|퍼센트|パーセント|p\.?p\b|pontos? percentua|puntos? porcentual|[个個]百分[点點])"
-    r"|-percent|(?P<tenths>成)(?![员員本功为為立])"
+    rf"{_CLOSING}\s?(?:\\?[%٪]|per ?cent(?:age points?)?|pct\b|por ?ci?ento|pour ?cent|pro[czs]ent|persen"
+    r"|процент|відсот|प्रतिशत|퍼센트|パーセント|p\.?p\b|pontos? percentua[lis]+|puntos? porcentuale?s?"
+    r"|[个個]百分[点點])|-percent|(?P<tenths>成)(?![员員本功为為立])"
 )
 _MARKED_BEFORE = re.compile(
     rf"(?:(?P<currency>{CURRENCY})[ (−-]{{0,3}}|(?P<percent>百分之|yuzde |(?<![\d)] )(?<![\d)])%))$"

@@ -39,6 +39,8 @@ def test_the_named_document_comes_first_with_its_table_whole(reports):
         "title": "Annual report",
         "section": "Cash flows",
         "page": None,
+        "file": None,
+        "ocr": False,
         "text": f"## Cash flows\n{table(2024, 468)}",
     }
 

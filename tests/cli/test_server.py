@@ -74,11 +74,12 @@ def test_every_request_field_has_a_flag(at_terminal, standin):
         --instructions brief --providers web,arxiv --url http://127.0.0.1/a,b --allowed-domains a.example,b.example
         --excluded-domains c.example --published-after 2024-05-01 --required-source-types forum --topic news
         --max-tokens 20000 --max-cost-usd 0.5 --max-searches 7 --max-seconds 60 --output-schema {"type":"object"}
-        --webhook-url http://127.0.0.1/hook --metadata team=a"""
+        --webhook-url http://127.0.0.1/hook --metadata team=a --documents a*"""
 
     at_terminal("ask", "Why?", "--server", standin.url, *flags.split())
+    at_terminal("ask", "Why?", "--server", standin.url, "--mode", "answer")
 
-    request = posted.taken[0].request
+    request = posted.taken[1].request | posted.taken[0].request
     assert request.keys() == ResearchRequest.model_fields.keys()
     assert request["budget"].keys() == Budget.model_fields.keys()
     assert (request["providers"], request["urls"]) == (["web", "arxiv"], ["http://127.0.0.1/a,b"])

@@ -38,7 +38,7 @@ async def test_a_true_claim_with_the_wrong_source_is_told_where_it_is(lab, link)
     right, wrong = thread.report.claims
     assert (right.verdict, wrong.verdict, wrong.wrong_source) == ("supported", "partial", True)
     assert "it is in 127.0.0.1/page/bolt.html" in wrong.reason
-    assert len(lab.queries()) == 1
+    assert {"Bolt" in query for query in lab.queries()} == {True}
 
 
 async def test_a_model_cannot_pass_a_figure_a_sum_or_a_quotation_that_the_source_lacks(lab, link):

@@ -119,6 +119,7 @@ def test_the_command_goes_on_where_it_was_interrupted(deepresearch, at_terminal,
     command = ("table", "peers.csv", *STAFF, "--docs", filings, "-o", "out.csv")
     embedded.environment["RESEARCH_TENANT_RUNS"] = "1"
     held = standin.script("chat", match="firm: Bolt", hang=True)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background jobs start with it ignored
     threading.Thread(target=lambda: (wait_until(lambda: held.taken), signal.raise_signal(signal.SIGINT))).start()
 
     stopped = deepresearch(*command)

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from app.domain.report import Block, Section, Working
+from app.text.citations import Citations
 from app.text.inline import parse_inline
 from app.text.markdown import to_markdown
 from tests.export.reports import chinese, claim, english, part, quoted, report_of, row, runbook, saying, source, table
@@ -40,7 +41,7 @@ def test_only_cited_sources_are_listed_in_order_and_only_web_pages_are_links():
 
 def test_a_table_is_followed_by_its_chart_and_a_calculation_by_its_code():
     markdown = to_markdown(english())
-    assert "| Harbour | 45.5 GWh [2] (p. 4) |\n\n```mermaid\nxychart-beta horizontal\n" in markdown
+    assert "| Harbour | 45.5 GWh | [2] (p. 4) |\n\n```mermaid\nxychart-beta horizontal\n" in markdown
     assert "bar [120, 80, 45.5]" in markdown
     assert "```python\noutputs = [120, 80, 45.5]\n" in markdown
 
@@ -48,8 +49,8 @@ def test_a_table_is_followed_by_its_chart_and_a_calculation_by_its_code():
 def test_sentences_that_cite_the_same_places_share_a_citation_and_a_marked_one_gives_its_reason():
     assert to_markdown(runbook()).startswith(
         "# Wind power on the coast\n\n"
-        "Service the North plant first. Its turbines are the oldest. [1]ᵇ It makes 60% of the power [2] (p. 4). "
-        "It never stops. [1]ᵃ˒ᵇ *(partly supported: The manual says \\*rarely\\*.)*\n"
+        "Service the North plant first. Its turbines are the oldest. [1] It makes 60% of the power [2] (p. 4). "
+        "It never stops. [1] *(partly supported: The manual says \\*rarely\\*.)*\n"
     )
 
 
@@ -58,12 +59,12 @@ def test_a_marked_sentence_shares_its_citation_with_no_other():
     assert "A. [1] B. [1] *(unchecked)* C. [1]\n" in to_markdown(saying(*sentences))
 
 
-def test_each_cell_cites_for_itself_and_figures_are_aligned_right():
+def test_citations_with_pages_get_a_column_and_figures_are_aligned_right():
     assert (
-        "| --- | --: | --: | --- |\n"
-        "| North [2] (p. 4–5, 9) | 120 | 1.50 | Oldest |\n"
-        "| South | 80 [2] (p. 5) | none | Rebuilt [3] |\n"
-        "| Harbour | (4.5) | 0.06 | Idle *(unsupported: No source gives 4.5.)* |\n"
+        " | Sources |\n| --- | --: | --: | --- | --- |\n"
+        "| North | 120 | 1.50 | Oldest | [2] (p. 4–5, 9) |\n"
+        "| South | 80 | none | Rebuilt | [2] (p. 5) [3] |\n"
+        "| Harbour | (4.5) | 0.06 | Idle | *(unsupported: No source gives 4.5.)* |\n"
     ) in to_markdown(runbook())
 
 
@@ -93,9 +94,9 @@ def test_steps_hold_their_code_and_lists_and_go_on_counting():
     markdown = to_markdown(runbook())
     html = re.sub(r"</?p>|\n(?=<)|(?<=>)\n", "", RENDERER.render(markdown))
     assert (
-        "<h2>Runbook</h2><h3>On the day</h3><ol><li>Stop it. Wait. [1]ᵃ Then look."
+        "<h2>Runbook</h2><h3>On the day</h3><ol><li>Stop it. Wait. [1] Then look."
         '<pre><code class="language-sh">turbine stop --all\n\nturbine status</code></pre></li>'
-        "<li>Check these:<ul><li>Blades [1]ᵇ</li><li>Brakes [1]ᵇ</li></ul></li><li>Start it"
+        "<li>Check these:<ul><li>Blades [1]</li><li>Brakes [1]</li></ul></li><li>Start it"
     ) in html
     assert "\n3. Start it" in markdown
     assert "### Afterwards\n\n```\nall clear\n```" in markdown
@@ -122,7 +123,7 @@ def test_a_language_cannot_make_code_anything_but_code(language):
 
 def test_sources_name_their_files_and_sections_and_the_working_follows_once():
     assert to_markdown(runbook()).endswith(
-        "1. Turbine manual, `turbine manual.html` — ᵃ Stopping; ᵇ Servicing\n"
+        "1. Turbine manual, `turbine manual.html` — Stopping; Servicing\n"
         "2. AUDIT_2024.pdf, 2025-02-01\n"
         "3. [South reopens](https://example.org/south) — History\n\n"
         "## Working\n\n"
@@ -133,9 +134,8 @@ def test_sources_name_their_files_and_sections_and_the_working_follows_once():
 
 def test_letters_do_not_run_out():
     quotes = [quoted(f"e{n}", "s1", "Yes.", n, section=f"Part {n}") for n in range(25)]
-    markdown = to_markdown(saying(*(claim("Yes.", quote.id) for quote in quotes), evidence=quotes))
-    assert "Yes. [1]ᶻ Yes. [1]ᵃᵃ Yes. [1]ᵃᵇ\n" in markdown
-    assert "ᵃᵇ Part 24\n" in markdown
+    report = saying(*(claim("Yes.", quote.id) for quote in quotes), evidence=quotes)
+    assert list(Citations(report).sources[1].sections.values())[-3:] == ["z", "aa", "ab"]
 
 
 def test_chinese_joins_without_spaces_and_keeps_its_bold_and_labels():

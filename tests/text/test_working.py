@@ -39,6 +39,7 @@ def check(sentence, evidence=(CASH, PROSE, REQUEST)):
         ("It rose by a third{=4/3-1}.", "It rose by a third.", [("a third", "4/3-1")]),
         ("Of 5,240, about half{=2580/5240}", "Of 5,240, about half", [("half", "2580/5240")]),
         ("**4.2**{=9-5} billion", "**4.2** billion", [("4.2 billion", "9-5")]),
+        ("Down 2 percentage points{=7-5}", "Down 2 percentage points", [("2 percentage points", "7-5")]),
         ("Of 7, four minutes{mine}", "Of 7, four minutes", [("four minutes", "")]),
         ("Start by March 2033{mine}.", "Start by March 2033.", [("March 2033", "")]),
         ("For 70, set `n = 24`{mine}.", "For 70, set `n = 24`.", []),

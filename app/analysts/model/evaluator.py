@@ -11,6 +11,7 @@ from app.domain.judgements import Evaluating, Evaluation, InquiryStanding
 from app.domain.report import STATES, Conflict, Coverage, Fact, Position
 from app.text.length import shorten
 
+MOST_FACTS = 10  # of one sub-question; its reflection speaks for the rest
 FACT_CHARS = 300
 QUOTE_CHARS = 140
 REFLECTION_CHARS = 900
@@ -50,7 +51,7 @@ def _in_turns(evaluating: Evaluating) -> list[tuple[str, Fact]]:
 
 def _noted(progress: InquiryStanding) -> list[Fact]:
     """One sentence says little of a kept passage, so those stand in only for a researcher who took no notes."""
-    return [fact for fact in progress.facts if fact.predicate != STATES] or progress.facts
+    return ([fact for fact in progress.facts if fact.predicate != STATES] or progress.facts)[:MOST_FACTS]
 
 
 def _fact(fact: Fact, evaluating: Evaluating) -> str:

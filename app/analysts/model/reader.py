@@ -27,8 +27,8 @@ from app.text.inline import one_line
 from app.text.length import shorten
 from app.text.urls import site_of
 
-NOTES_SHOWN = 12
-OTHER_SOURCES_SHOWN = 8
+NOTES_SHOWN = 8
+OTHER_SOURCES_SHOWN = 6
 CHARS_PER_NOTE = 2_500
 LEAST_NOTES, MOST_NOTES = 4, 30
 MOST_CITED = 4
