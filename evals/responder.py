@@ -213,6 +213,7 @@ def revise(prompt: Prompt) -> Json:
         for number in [*cited, *passages][:1]:
             others = [each for each in _whole_sentences(passages[number]) if each not in written[label]]
             closest = _closest("\n".join(others) or passages[number], written[label])
+            closest = f"In short: {closest}" if prompt.is_workload and not others else closest
             edits.append({"id": label, "text": _line(closest, number, prompt)})
     for label in re.findall(r"§\d+", prompt.field("Sections to change")):
         edits.append({"id": label, "text": _lines(passages, 1, prompt)[0]})
@@ -371,6 +372,7 @@ def _sentences(text: str) -> list[str]:
 def _whole_sentences(text: str) -> list[str]:
     parts = _sentences(text)
     whole = [part for part in parts if part.endswith((".", ".)", "。")) and (len(part) > 30 or not part.isascii())]
+    whole = [part for part in whole if not re.search(r"\.\)? [(#]|\. import | = ", part)] or whole  # no code, no asides
     return whole or [f"{max(parts, key=len, default='Nothing').strip('| :;.')}."]
 
 

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterator
 from functools import partial
+from heapq import nlargest
 from math import ceil
 
 from app.domain.judgements import Assertion
@@ -17,10 +18,12 @@ from app.text.edits import Spot, as_written, places, to_draft
 from app.text.language import is_written_in
 from app.text.length import shorten
 from app.text.prose import plain_prose
+from app.text.ranking import relevance
 from app.text.sentences import split_sentences
 
 MOST_ASSERTIONS = 60  # in one call; past this a checker grows careless
 MOST_REVISIONS = 2
+LEANED_ON = 10  # other sentences shown for each that cites nothing
 
 
 def checks_due(state: State, services: Services) -> list[Check]:
@@ -72,10 +75,8 @@ def _check(key: str, batch: list[Spot], state: State) -> Check:
             assertions[place.id] = Assertion(
                 _as_claim(place.sentence, place.block), place.sentence.evidence, setting, code or ""
             )
-    # What cites nothing may sum up, or follow from, any other part of the report.
-    others = {place.id for place in everything if place.sentence} - ids
-    leans_on_others = others and not all(each.evidence for each in assertions.values())
-    rest = f"\nThe rest of the report, checked apart:\n{to_draft(sections, only=others)}" if leans_on_others else ""
+    others = _leaned_on([each.text for each in assertions.values() if not each.evidence], everything, ids)
+    rest = f"\nFrom the rest of the report, checked apart:\n{to_draft(sections, only=others)}" if others else ""
     return Check(
         key=key,
         assertions=assertions,
@@ -83,6 +84,14 @@ def _check(key: str, batch: list[Spot], state: State) -> Check:
         context=f"Today: {state.assignment.today}\nThe report answers: {state.assignment.brief}{rest}",
         is_digest=state.draft.is_digest,
     )
+
+
+def _leaned_on(uncited: list[str], everything: list[Spot], ids: set[str]) -> set[str]:
+    """What cites nothing may sum up, or follow from, any other part of the report: these are the likeliest."""
+    others = {each.id: as_written(each.sentence, each.block) for each in everything if each.sentence}
+    others = {key: text for key, text in others.items() if key not in ids}
+    ranked = (zip(relevance(text, list(others.values())), others, strict=True) for text in uncited)
+    return {key for scored in ranked for _, key in nlargest(LEANED_ON, scored)}
 
 
 def _setting(place: Spot, before: Spot | None, follows_on: bool) -> str:

@@ -16,7 +16,7 @@ LEAST_FIT = 0.15
 # A source this short costs little more to show than its card, and may be the next link in a chain of facts.
 BRIEF_CHARS = 2_000
 AT_HAND_FIT = 0.8
-LATER_QUERY_SHARE = 0.25  # of a step's reading: after the first look, a query is for one thing
+LATER_QUERY_SHARE = 0.25  # of a step's reading: after a full first look, a query is for one thing
 FIRST_LOOK_SHARE = 0.3  # of what the researcher may read; the rest is for its own moves
 
 
@@ -48,8 +48,9 @@ async def _picked(
 ) -> list[Passage]:
     candidates = [candidate for _, candidate in found]
     if inquiry.seen and not any(each.is_asked_for for each in candidates):
-        for_each = LATER_QUERY_SHARE * effort_for(services.job.request).reading_chars
-        budget = min(budget, int(for_each * len({each.query for each in candidates})))
+        step = effort_for(services.job.request).reading_chars
+        unused = max(step - sum(passage.end - passage.start for passage in inquiry.seen), 0)
+        budget = min(budget, int(LATER_QUERY_SHARE * step * len({each.query for each in candidates})) + unused // 2)
     picks = await services.tools.ranker.pick(inquiry.sub_question.question, candidates, budget)
     return [Passage(found[number][0], *span) for number, span in picks]
 
