@@ -80,10 +80,10 @@ def test_the_monitor_refreshes_its_report_and_leaves_a_schedule(server, api):
 
 def test_a_drafts_false_claim_is_printed_with_what_the_source_says(server, tmp_path):
     draft = tmp_path / "draft.md"
-    draft.write_text("The statement_timeout setting aborts any statement. Zero does not turn the limit off.")
+    draft.write_text("The statement_timeout setting aborts any statement. Zero never turns the limit off.")
     example = launch(server, sys.executable, EXAMPLES / "verify.py", draft)
     printed, _ = example.communicate()
-    assert printed.startswith("52-85 contradicted: Zero does not")
+    assert printed.startswith("52-83 contradicted: Zero never")
     assert "and zero turns the limit off.”\n1 of 2 claims are supported." in printed
     assert example.returncode == 1
 

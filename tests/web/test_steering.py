@@ -70,7 +70,7 @@ def test_a_double_click_on_cancel_only_cancels_and_a_retry_goes_on_to_a_draft_an
     press(page, "Retry")
     expect(page.get_by_role("alert")).to_contain_text("This run failed")
     nothing.release()
-    check = outside.script("chat", match='"Check"', hang=True)
+    check = outside.script("chat", match="You check a report", hang=True)
     press(page, "Retry")
     expect(page.locator(".draft")).to_contain_text("lock_timeout")
     check.release()
