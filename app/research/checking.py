@@ -1,6 +1,8 @@
 """The check: code rules on figures, and the checker on the rest. Neither ever changes a word."""
 
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from itertools import dropwhile
+from typing import NamedTuple
 
 from app.domain.errors import BudgetSpent, ModelError
 from app.domain.judgements import Assertion, Assignment, Excerpt, Ruling
@@ -38,11 +40,21 @@ async def unless_unchecked(
         return Judged([Ruling(support="unchecked", reason=reason)] * count, Failure.of(error))
 
 
+class _Part(NamedTuple):
+    """A sentence or a cell, with its sentence's id and evidence, and that of the rest of its paragraph."""
+
+    key: str
+    words: Cited
+    cited: list[str]
+    cited_after: list[str]
+
+
 class Figures:
     """The figures that a report has established, and the faults of the sentences that have others.
 
     A cited sentence may use its evidence, the request, and the result of any working that holds. A formula, and a
-    sentence with no citation, may also use what the rest of the report has established.
+    sentence with no citation, may also use what the rest of the report has established. One with no citation may use
+    the sources' cards too, and what its paragraph goes on to cite, which is how a reader takes it.
     """
 
     def __init__(self, places: Sequence[Spot], evidence: Sequence[Excerpt], assignment: Assignment) -> None:
@@ -51,7 +63,7 @@ class Figures:
         self._results: list[str] = []
         # The header of one of the report's own tables may give the unit of its cells.
         headers = dict.fromkeys(" ".join(place.block.columns) for place in places)
-        self._established = [str(assignment.today), *headers]
+        self._established = [str(assignment.today), *headers, *dict.fromkeys(each.card for each in evidence)]
         self.faults: dict[str, str] = {}
         doubtful = list(_parts(places))
         for _ in range(MOST_PASSES):
@@ -64,21 +76,22 @@ class Figures:
         texts = (excerpt.in_context for excerpt in self._excerpts.values())
         return not working.faults(heading, [], [self._request, *self._established, *texts])
 
-    def _establish(self, parts: list[tuple[str, Cited, list[str]]]) -> list[tuple[str, Cited, list[str]]]:
+    def _establish(self, parts: list[_Part]) -> list[_Part]:
         """Gives back those that do not hold yet."""
         results, established = "; ".join(self._results), "\n".join(self._established)
         doubtful, self.faults = [], {}
-        for key, part, cited in parts:
-            if reasons := self._faults(part, cited, results, established):
-                self.faults[key] = " ".join(filter(None, [self.faults.get(key), *reasons]))
-                doubtful.append((key, part, cited))
+        for part in parts:
+            after = [] if part.cited else [self._excerpts[key].in_context for key in dict.fromkeys(part.cited_after)]
+            if reasons := self._faults(part.words, part.cited, results, [established, *after]):
+                self.faults[part.key] = " ".join(filter(None, [self.faults.get(part.key), *reasons]))
+                doubtful.append(part)
             else:
-                self._results += [each.figure for each in part.working if each.formula]
-                self._established.append(part.text)
+                self._results += [each.figure for each in part.words.working if each.formula]
+                self._established.append(part.words.text)
         return doubtful
 
-    def _faults(self, part: Cited, cited: list[str], results: str, established: str) -> list[str]:
-        grounds = [self._request, results, *([self._excerpts[key].in_context for key in cited] or [established])]
+    def _faults(self, part: Cited, cited: list[str], results: str, established: list[str]) -> list[str]:
+        grounds = [self._request, results, *([self._excerpts[key].in_context for key in cited] or established)]
         worked = [working.Derivation(each.figure, each.formula) for each in part.working]
         reasons = working.faults(part.text, worked, grounds)
         if not (reasons and cited):
@@ -86,7 +99,7 @@ class Figures:
         grounds.append(self._units({self._excerpts[key].source_id for key in cited}))
         taken_as_right = [working.Derivation(each.figure, "") for each in worked]
         plain_figures_hold = not working.faults(part.text, taken_as_right, grounds)
-        return working.faults(part.text, worked, [*grounds, established]) if plain_figures_hold else reasons
+        return working.faults(part.text, worked, [*grounds, *established]) if plain_figures_hold else reasons
 
     def _units(self, source_ids: set[str]) -> str:
         """A document may give the unit of all its tables once."""
@@ -94,13 +107,18 @@ class Figures:
         return "\n".join(caption for text in texts for caption in unit_captions(text.lower()))
 
 
-def _parts(places: Sequence[Spot]) -> Iterator[tuple[str, Cited, list[str]]]:
-    """Each with its sentence's id and evidence. A row's own number, as in a ranking, is no figure."""
+def _parts(places: Sequence[Spot]) -> Iterator[_Part]:
+    """A row's own number, as in a ranking, is no figure."""
     for place in places:
         if sentence := place.sentence:
             number = str(place.block.sentences.index(sentence) + 1) if place.block.type == "table" else None
             parts = (part for part in sentence.parts or [sentence] if part.text.strip("#.*") != number)
-            yield from ((place.id, part, sentence.evidence) for part in parts)
+            yield from (_Part(place.id, part, sentence.evidence, _cited_after(place)) for part in parts)
+
+
+def _cited_after(place: Spot) -> list[str]:
+    later = dropwhile(lambda each: each is not place.sentence, place.block.sentences)
+    return [key for each in later for key in each.evidence] if place.block.type == "paragraph" else []
 
 
 def _ruled_by_code(assertion: Assertion, texts: Mapping[str, str]) -> Ruling | None:

@@ -12,6 +12,7 @@ from app.text.inline import one_line, plain_text, space_after
 
 LETTERS = "abcdefghijkmnprstuvwxyz"  # l and o would pass for digits, and fonts have no raised q
 
+_CONSTANTS = {"", *"123456789", "12", "24", "36", "365"}  # counts, and factors of size and time
 _WEB_URL = re.compile(r"https?://[^\s/?#]", re.IGNORECASE)
 _OPERATOR = re.compile(r"(?<=[\d)%]) ?([-+*/]) ?")
 _PRINTED_OPERATORS = str.maketrans("-*/", "−×÷")
@@ -56,7 +57,7 @@ class Statement:
 
 @dataclass(frozen=True)
 class CitedSource:
-    """`address` is a document's file name. `sections` gives each one's letter, which is empty for an only one."""
+    """`address` is a document's file name. `sections` gives each one's letter, which is empty if they are few."""
 
     number: int
     title: str
@@ -68,16 +69,18 @@ class CitedSource:
 
 
 class Citations:
-    def __init__(self, report: Report, is_lettered: bool = True) -> None:
-        """Letters need small raised type. Without them, only the list of sources names the sections."""
-        self._report, self._is_lettered = report, is_lettered
+    def __init__(self, report: Report, unlettered: int = 1) -> None:
+        """A source with no more than `unlettered` cited sections has them named only in the list of sources."""
+        self._report = report
         self.label = report.labels.sources
         self._evidence = {evidence.id: evidence for evidence in report.evidence}
         self._numbers = {source.id: source.number for source in report.sources}
         sentences = [sentence for section in report.sections for sentence in section.sentences]
         used = self._by_number(id_ for each in sentences for part in (each, *each.parts) for id_ in part.evidence)
         numbered = {source.number: source for source in report.sources if source.number}
-        self.sources = {number: _listed(number, numbered[number], used.get(number, [])) for number in sorted(numbered)}
+        self.sources = {
+            number: _listed(number, numbered[number], used.get(number, []), unlettered) for number in sorted(numbered)
+        }
 
     def statements(self, block: Block) -> list[Statement]:
         if block.type == "table" and block.columns:
@@ -103,6 +106,13 @@ class Citations:
                     names.setdefault(line, plain_text(name).rstrip(":： "))
         return [(name, [line for line in names if names[line] == name]) for name in dict.fromkeys(names.values())]
 
+    def unseen_working(self) -> list[list[str]]:
+        """The formulas that a reader could not work out from the figures in the report, grouped as in `working`."""
+        said = " ".join(sentence.text for section in self._report.sections for sentence in section.sentences)
+        seen = _amounts(said) | _CONSTANTS
+        groups = ([line for line in lines if _amounts(line.rpartition(" = ")[2]) - seen] for _, lines in self.working())
+        return list(filter(None, groups))
+
     def pages(self, evidence: Sequence[Evidence]) -> str:
         """Such as "p. 2, 5–6", "lease.pdf p. 2" in an archive, or "p. 3, OCR"."""
         places = []
@@ -121,8 +131,8 @@ class Citations:
     def _citations(self, part: Cited) -> list[Citation]:
         citations = []
         for number, evidence in sorted(self._by_number(part.evidence).items()):
-            names = {one_line(item.section or "") for item in evidence if self._is_lettered}
-            letters = [letter for name, letter in self.sources[number].sections.items() if name in names]
+            names = {one_line(item.section or "") for item in evidence}
+            letters = [letter for name, letter in self.sources[number].sections.items() if letter and name in names]
             citations.append(Citation(number, evidence, self.pages(evidence), ",".join(letters)))
         return citations
 
@@ -166,6 +176,11 @@ def _working(part: Cited) -> dict[str, str]:
     return {f"{figure} = {_OPERATOR.sub(_spaced, formula.replace('**', '^'))}": figure for figure, formula in pairs}
 
 
+def _amounts(text: str) -> set[str]:
+    """Their significant digits, so that 2,200 is the 2.2 of "$2.2 billion" with either kind of separator."""
+    return {re.sub(r"\D", "", each).strip("0") for each in re.findall(r"\d+(?:[.,]\d+)*", text)}
+
+
 def _spaced(operator: re.Match[str]) -> str:
     return f" {operator[1].translate(_PRINTED_OPERATORS)} "
 
@@ -176,21 +191,21 @@ def _ranges(numbers: list[int]) -> Iterator[str]:
         yield f"{first}–{rest[-1]}" if rest else str(first)
 
 
-def _listed(number: int, source: Reference, evidence: list[Evidence]) -> CitedSource:
+def _listed(number: int, source: Reference, evidence: list[Evidence], unlettered: int) -> CitedSource:
     title, address = one_line(source.title), _address(source.url)
     if title in ("", address, PurePosixPath(address).stem, PurePosixPath(address).name):
         title, address = address or one_line(source.url), ""
     in_order = sorted(evidence, key=lambda item: item.start)
-    sections = _sections(in_order, title)
+    sections = _sections(in_order, title, unlettered)
     return CitedSource(number, title, address, _link(source.url), str(source.published_at or ""), sections, in_order)
 
 
-def _sections(evidence: list[Evidence], title: str) -> dict[str, str]:
+def _sections(evidence: list[Evidence], title: str, unlettered: int) -> dict[str, str]:
     """Pages say it better, and a heading that is the title says nothing."""
     places = dict.fromkeys(one_line(item.section or "") for item in evidence if not item.page)
     names = [name for name in places if name not in ("", title)]
     letters = ("".join(letter) for length in count(1) for letter in product(LETTERS, repeat=length))
-    return dict(zip(names, letters, strict=False)) if len(places) > 1 else dict.fromkeys(names, "")
+    return dict(zip(names, letters, strict=False)) if len(places) > unlettered else dict.fromkeys(names, "")
 
 
 def _address(url: str) -> str:

@@ -91,7 +91,8 @@ def _add_list(node: SyntaxTreeNode, blocks: list[Block], shown: Shown, depth: in
         if parts:
             if block is None or block is not blocks[-1]:
                 blocks.append(block := Block(type=kind, sentences=[], depth=depth, start=number))
-            block.sentences.append(_sentence(parts, run_together([part.text for part in parts]), introduced))
+            text = run_together([part.text for part in parts])
+            block.sentences.append(_sentence(parts, text, shown.closest(introduced, text)))
         for child in rest:
             _add(child, blocks, shown, min(depth + 1, DEEPEST_LIST))
 
@@ -106,16 +107,16 @@ def _add_table(node: SyntaxTreeNode, blocks: list[Block], shown: Shown) -> None:
         if asked := _CHART.fullmatch(row[0]):
             _ask_for_chart(table, asked[1])
         elif any(row):
-            table.sentences.append(_row([read_cell(cell, shown) for cell in row], columns, introduced))
+            table.sentences.append(_row([read_cell(cell, shown) for cell in row], columns, introduced, shown))
     if table.sentences:
         blocks.append(table)
 
 
-def _row(cells: list[Cited], columns: list[Cited], introduced: list[str]) -> Sentence:
+def _row(cells: list[Cited], columns: list[Cited], introduced: list[str], shown: Shown) -> Sentence:
     for cell, column in zip(cells, columns, strict=True):
-        cell.text = cell.text.replace(CELL_SEPARATOR, " ¦ ")
         cell.evidence = cell.evidence or list(column.evidence)
-    return _sentence(cells, CELL_SEPARATOR.join(cell.text for cell in cells), introduced)
+    text = CELL_SEPARATOR.join(cell.text.replace(CELL_SEPARATOR, " ¦ ") for cell in cells)
+    return _sentence(cells, text, shown.closest(introduced, text))
 
 
 def _sentence(parts: list[Cited], text: str, introduced: Sequence[str] = ()) -> Sentence:

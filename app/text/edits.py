@@ -43,7 +43,8 @@ def as_written(sentence: Sentence, block: Block) -> str:
     if not sentence.parts:
         return with_marks(sentence)
     parts = [with_marks(part) for part in sentence.parts]
-    text = CELL_SEPARATOR.join(parts) if block.type == "table" else run_together(parts)
+    cells = (part.replace("|", r"\|") for part in parts)
+    text = CELL_SEPARATOR.join(cells) if block.type == "table" else run_together(parts)
     return text if any(part.evidence for part in sentence.parts) else f"{text} {marks_for(sentence.evidence)}".strip()
 
 

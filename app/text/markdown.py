@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
-from itertools import groupby, starmap
+from itertools import groupby
 from textwrap import indent
 
 from app.domain.report import Block, Chart, Report
-from app.text.citations import Citation, Citations, CitedSource, Statement
+from app.text.citations import LETTERS, Citation, Citations, CitedSource, Statement
 from app.text.inline import Piece, parse_inline, plain_text, printable, space_after
 
 _ACTIVE = re.compile(
@@ -29,6 +29,8 @@ _ADDRESS = re.compile(
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
 _PLAIN_END = re.compile(r"(?<![.\\\s])(?<!\.\w)[.:。：]$")  # not that of U.S., or an ellipsis
+_RAISED = str.maketrans(LETTERS + ",", "ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏᵐⁿᵖʳˢᵗᵘᵛʷˣʸᶻ˒")
+_UNLETTERED_SECTIONS = 4  # in plain text a letter clutters more than a look at so few sections costs
 _FIGURE = r"""[~≈<>≤≥±+−(-]*\ ?(?:[A-Z]{0,3}[$€£¥₹]\ ?|[A-Z]{3}\ |约)?[−(-]?\d(?:[,.’\ ]?\d)*\)?
     \ ?(?:[%‰×]|°?[^\W\d]{1,10}(?:/[^\W\d]{1,5})?)?\)?[*†‡]?"""
 _FIGURES = re.compile(rf"{_FIGURE}(?:\ ?(?:[–→]|to)\ ?{_FIGURE})?(?:\ \(\w+\))?", re.VERBOSE)
@@ -38,14 +40,14 @@ _MERMAID_SYNTAX = str.maketrans('"`<>[]#%;&\\', "''‹›()＃％；＆/")
 
 
 def to_markdown(report: Report) -> str:
-    citations = Citations(report, is_lettered=False)
+    citations = Citations(report, _UNLETTERED_SECTIONS)
     parts = [_heading(1, report.title)]
     for section in report.sections:
         parts += [_heading(max(section.level, 2), section.heading), _blocks(section.blocks, citations)]
     if citations.sources:
         parts += [_heading(2, report.labels.sources), "\n".join(map(_source, citations.sources.values()))]
-    if working := citations.working():
-        parts += [_heading(2, report.labels.working), "\n".join(starmap(_working, working))]
+    if working := citations.unseen_working():
+        parts += [_heading(2, report.labels.working), "\n".join(map(_working, working))]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
@@ -148,7 +150,7 @@ def _annotated(statement: Statement) -> list[tuple[str, str]]:
 
 def _citation(citation: Citation) -> str:
     pages = f" ({_escape(citation.pages)}) " if citation.pages else ""
-    return f"[{citation.number}]{pages}"
+    return f"[{citation.number}]{citation.letters.translate(_RAISED)}{pages}"
 
 
 def _source(source: CitedSource) -> str:
@@ -158,11 +160,12 @@ def _source(source: CitedSource) -> str:
     else:
         details = [_as_paragraph(title), _code(source.address) if source.address else ""]
     entry = ", ".join(filter(None, [*details, source.date]))
-    return f"{source.number}. {entry}" + (f" — {'; '.join(map(_literal, source.sections))}" if source.sections else "")
+    sections = (f"{letter.translate(_RAISED)} {_literal(name)}".lstrip() for name, letter in source.sections.items())
+    return f"{source.number}. {entry}" + (f" — {'; '.join(sections)}" if source.sections else "")
 
 
-def _working(heading: str, formulas: list[str]) -> str:
-    return "- " + _as_paragraph((f"{_literal(heading)}: " if heading else "") + "; ".join(map(_literal, formulas)))
+def _working(formulas: list[str]) -> str:
+    return "- " + _as_paragraph("; ".join(map(_literal, formulas)))
 
 
 def _as_paragraph(line: str) -> str:

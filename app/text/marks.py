@@ -2,16 +2,20 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from heapq import nlargest
 from typing import Self
 
 from app.domain.judgements import Excerpt
 from app.domain.report import Cited, Working
 from app.text.inline import space_after
 from app.text.prose import plain_prose
+from app.text.ranking import relevance
 from app.text.sentences import split_sentences
 from app.text.working import take_working
+
+MOST_INHERITED = 3
 
 _LITERAL = r"`[^`]+`|\\\((?:(?!\\[()]).)+\\\)"
 # Models also write [e3, 4], [e3–e5], (e3) and [e3, p. 12].
@@ -23,7 +27,7 @@ _MARK = re.compile(
 _ID = re.compile(r"(?:\be|(?<=\d,) ?)(\d{1,6})(?:[-–]e?(\d{1,6}))?", re.IGNORECASE)
 _LONGEST_RANGE = 12
 # A full stop inside one of these ends no sentence.
-_UNBREAKABLE = re.compile(rf"{_LITERAL}|\{{=[^{{}}]*\}}|\[[^\[\]]*\]\([^()]*\)")
+_UNBREAKABLE = re.compile(rf"{_LITERAL}|^\*\*\d{{1,2}}\.(?= )|\{{=[^{{}}]*\}}|\[[^\[\]]*\]\([^()]*\)")
 _DISPLAYED_FORMULA = re.compile(r"\\\[ (.+?) \\\]|\$\$(.+?)\$\$")
 # Markdown that a report's sentences do not have.
 _DECORATION = re.compile(
@@ -38,10 +42,19 @@ class Shown:
 
     ids: Collection[str] = ()
     text: str = ""
+    passages: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, evidence: Sequence[Excerpt], request: str = "") -> Self:
-        return cls({each.id for each in evidence}, "\n".join([request, *(each.text for each in evidence)]))
+        passages = {each.id: each.text for each in evidence}
+        return cls(passages.keys(), "\n".join([request, *passages.values()]), passages)
+
+    def closest(self, ids: list[str], line: str) -> list[str]:
+        """Those of a whole list's passages that one of its lines is likeliest to rest on."""
+        if len(ids) <= MOST_INHERITED:
+            return ids
+        scores = dict(zip(ids, relevance(line, [self.passages.get(key, "") for key in ids]), strict=True))
+        return [key for key in ids if key in nlargest(MOST_INHERITED, ids, key=scores.__getitem__)]
 
 
 def read_sentences(line: str, shown: Shown) -> list[Cited]:

@@ -126,7 +126,8 @@ class Outline:
     def section(self, span: Span) -> str:
         """The heading to cite it by."""
         path = self.path(span)
-        return next((each.title for each in reversed(path) if not each.is_term), path[-1].title if path else "")
+        term = path[-1].title if path and ": " not in path[-1].title else ""  # a header's field names no place
+        return next((each.title for each in reversed(path) if not each.is_term), term)
 
     def heading(self, span: Span) -> str:
         """All that it needs from above: the headings on one line, which may be empty, and then its lead."""

@@ -204,3 +204,12 @@ async def test_another_language_gets_its_headings_from_the_model(lab):
 
     assert (report.language, report.sections[0].heading) == ("de", "Zusammenfassung")
     assert report.labels.page == "p. {number}"
+
+
+async def test_an_opening_may_use_the_figures_that_its_paragraph_cites_and_no_others(lab):
+    lab.write("**1,250 guests.** The owner gave that count [e1].\n\n**1,350 guests.** The owner gave that count [e1].")
+
+    await lab.research(QUERY)
+
+    faults = lab.prompts("Revise")[0].partition("Faults:")[2]
+    assert ("1,250" in faults, "1,350" in faults) == (False, True)

@@ -79,6 +79,23 @@ def test_unmarked_items_rest_on_the_sentence_that_leads_into_them():
     assert sentences(DRAFT)[4:6] == [("Rent", ["e3"]), ("Heat. Watch it.", ["e2"])]
 
 
+def test_an_item_takes_only_the_closest_of_its_lead_ins_passages():
+    passages = {"e1": "Rent rose.", "e2": "Food rose.", "e3": "Fares rose.", "e4": "Heat rose."}
+    shown = Shown(passages.keys(), "", passages)
+    *_, item = read_draft("These rose [e1][e2][e3][e4]:\n\n- Heat", shown).sections[0].sentences
+    assert (len(item.evidence), "e4" in item.evidence) == (3, True)
+
+
+def test_a_bar_in_a_cell_stays_a_bar_through_an_edit():
+    sections = read_draft("| Form | Since |\n|---|---|\n| `X \\| Y` [e1] | 3.10 |", SHOWN).sections
+    (row,) = read_draft(to_draft(sections), SHOWN).sections[0].sentences
+    assert [cell.text for cell in row.parts] == ["`X | Y`", "3.10"]
+
+
+def test_a_bold_steps_number_is_no_sentence():
+    assert len(read_draft("**1. Stop it.** Then wait.", SHOWN).sections[0].sentences) == 2
+
+
 def test_code_keeps_only_the_addresses_that_were_shown():
     (section,) = read_draft("```\nget https://files.test/tool\nget https://made.test/up\n```", SHOWN).sections
     assert section.blocks[0].code == "get https://files.test/tool\nget <URL>"

@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from app.domain.report import Block, Section, Working
-from app.text.citations import Citations
 from app.text.inline import parse_inline
 from app.text.markdown import to_markdown
 from tests.export.reports import chinese, claim, english, part, quoted, report_of, row, runbook, saying, source, table
@@ -121,21 +120,25 @@ def test_a_language_cannot_make_code_anything_but_code(language):
     assert "\n```\nx\n```\n" in to_markdown(report_of(Section(heading="H", blocks=[block])))
 
 
-def test_sources_name_their_files_and_sections_and_the_working_follows_once():
+def test_sources_name_their_files_and_sections():
     assert to_markdown(runbook()).endswith(
         "1. Turbine manual, `turbine manual.html` — Stopping; Servicing\n"
         "2. AUDIT_2024.pdf, 2025-02-01\n"
-        "3. [South reopens](https://example.org/south) — History\n\n"
-        "## Working\n\n"
-        "- 60% = 120 ÷ (120 + 80) × 100\n"
-        "- North: 1.50 = 120 ÷ 80\n"
+        "3. [South reopens](https://example.org/south) — History\n"
     )
+
+
+def test_working_is_listed_where_the_report_does_not_give_its_figures():
+    margin = claim("The margin is 25%.", "e1", working=[Working(figure="25%", formula="(1775-1331)/1775")])
+    cover = claim("6,132 covers 3,016 2.03 times.", "e1", working=[Working(figure="2.03", formula="6132/3016")])
+    assert to_markdown(saying(margin, cover)).endswith("## Working\n\n- 25% = (1775 − 1331) ÷ 1775\n")
 
 
 def test_letters_do_not_run_out():
     quotes = [quoted(f"e{n}", "s1", "Yes.", n, section=f"Part {n}") for n in range(25)]
-    report = saying(*(claim("Yes.", quote.id) for quote in quotes), evidence=quotes)
-    assert list(Citations(report).sources[1].sections.values())[-3:] == ["z", "aa", "ab"]
+    markdown = to_markdown(saying(*(claim("Yes.", quote.id) for quote in quotes), evidence=quotes))
+    assert "Yes. [1]ᶻ Yes. [1]ᵃᵃ Yes. [1]ᵃᵇ\n" in markdown
+    assert "ᵃᵇ Part 24\n" in markdown
 
 
 def test_chinese_joins_without_spaces_and_keeps_its_bold_and_labels():

@@ -180,7 +180,7 @@ def _task(writing: Writing, portion: _Portion) -> str:
         )
     if writing.is_length_asked:
         return f"Write the report, {in_language}. Length: about {size}."
-    length = f"what a thorough answer needs, and at most {size}, not counting code, marks and formulas"
+    length = f"as short as a thorough answer can be, and at most {size}, not counting code, marks and formulas"
     return f"Write the report, {in_language}. Length: {length}."
 
 
