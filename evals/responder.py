@@ -493,5 +493,7 @@ def _values(part: Json, kind: str, text: str) -> list[Any]:
         return [each for each in numbers if part.get("minimum", 0) <= each <= part.get("maximum", each)]
     if kind != "string":
         return [True] * (kind == "boolean")
+    if part.get("format") == "date":
+        return re.findall(r"\d{4}-\d\d-\d\d", text)
     texts = [_whole_sentences(text)[0][: part.get("maxLength")], *re.findall(r"[\w.-]*\w", text)]
     return [each for each in texts if re.search(part.get("pattern", ""), each)]

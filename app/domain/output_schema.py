@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from jsonschema import Draft3Validator, Draft202012Validator, SchemaError, ValidationError
+from jsonschema import Draft3Validator, Draft202012Validator, FormatChecker, SchemaError, ValidationError
 from jsonschema.validators import validator_for
 from referencing import Registry
 from referencing.exceptions import Unresolvable
@@ -17,6 +17,7 @@ MAX_BRANCHES = 3_000  # subschemas that apply to one value, with every `$ref` wr
 
 _REFERENCES = ("$ref", "$dynamicRef")
 _APPLIED_IN_PLACE = ("allOf", "anyOf", "oneOf", "not", "if", "then", "else")
+_FORMATS = FormatChecker(["date"])  # a type of column; any other `format` only describes
 
 Schema = dict[str, Any]
 
@@ -45,7 +46,7 @@ def check_schema(schema: Schema) -> None:
 def violations(value: Any, schema: Schema, part: Schema | bool | None = None) -> list[ValidationError]:
     """Where the value breaks the schema, or that part of it."""
     # An empty registry keeps the validator from fetching anything.
-    validator = validator_for(schema, Draft202012Validator)(schema, registry=Registry())
+    validator = validator_for(schema, Draft202012Validator)(schema, registry=Registry(), format_checker=_FORMATS)
     return list((validator if part is None else validator.evolve(schema=part)).iter_errors(value))
 
 

@@ -14,6 +14,7 @@ from app.domain.table import TableRequest
 from app.runs.sweeper import Sweeper
 from app.runs.threads import ThreadFilter
 from app.tenants.keys import current_caller
+from evals import responder
 from evals.harness.service import running
 from tests.tables.conftest import COLUMNS, FIRMS, NOT_STATED, read_the_filing, rows_for
 
@@ -170,3 +171,27 @@ async def test_rows_draw_on_the_monthly_cap_of_the_key_that_started_them(serve):
     with pytest.raises(CapReached):
         await service.tables.retry(TENANT, table.table_id)
     assert (await service.tables.get(TENANT, table.table_id)).status == "incomplete"
+
+
+@pytest.mark.parametrize("deployment", ["embedded"], indirect=True)
+async def test_a_column_of_dates_holds_only_dates(deployment, standin, tmp_path):
+    def respond(request):
+        reply = json.loads(responder.respond(request))
+        if "values" in reply:
+            said = {"/opened": "2021-03-05", "/closes": "next spring"}
+            reply["values"] = [
+                {"pointer": key, "value": each, "formula": "", "cite": [1]} for key, each in said.items()
+            ]
+        return json.dumps(reply)
+
+    standin.respond = respond
+    (folder := tmp_path / "docs").mkdir()
+    (folder / "mill.md").write_text("# The mill\n\nThe mill opened on March 5, 2021, and closes next spring.")
+    columns = {name: {"type": "string", "format": "date"} for name in ("opened", "closes")}
+    request = TableRequest(rows=[{"input": {"site": "the mill"}}], columns=columns, providers=["docs"])
+
+    async with running(deployment.settings(docs_dir=folder)) as service:
+        opened, closes = (await ended(service, await service.tables.start(TENANT, request))).rows[0].cells.values()
+
+    assert (opened.value, opened.reason, closes.value) == ("2021-03-05", None, None)
+    assert "next spring" in closes.reason
