@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from app.domain.errors import InvalidInput
 from app.domain.report import Report
+from app.export.values import with_values
 from app.settings.export import ExportSettings
 from app.text.markdown import to_markdown
 
@@ -23,6 +24,7 @@ FORMATS = {
 
 def export(report: Report, format: str, settings: ExportSettings) -> bytes:
     """Blocks, so call it in a thread. Raises ExportError when a library or a font is missing."""
+    report = with_values(report)
     # Each format's libraries take up to a second to import, and most processes never export.
     match format:
         case "markdown":

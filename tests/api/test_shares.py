@@ -32,6 +32,21 @@ def test_a_link_shows_a_stranger_the_export_until_it_is_revoked(server, finished
     assert [each for each in caplog.records if each.name == "uvicorn.access" and token in each.getMessage()] == []
 
 
+def test_a_link_to_an_answer_that_is_only_data_shows_its_values_and_quotes(server, finished):
+    api, _ = finished
+    schema = {"type": "object", "properties": {"setting": {"type": "string"}, "since": {"format": "date"}}}
+    schema["required"] = list(schema["properties"])
+    path = api.start(mode="answer", output_schema=schema)
+    report = api.settled(path)["report"]
+
+    page = server.client().get(api.post(f"{path}/shares").json()["url"]).text
+
+    assert f'<td>{report["data"]["setting"]}<span class="citations">' in page
+    assert report["reasons"]["/since"] in page
+    assert report["evidence"][0]["quote"] in page.partition('id="sources"')[2]
+    assert report["data"]["setting"] in api.get(f"{path}/report?format=markdown").text
+
+
 def test_a_link_expires(server, finished):
     api, path = finished
     share = api.post(f"{path}/shares", json={"expires_in_hours": 1e-9}).json()

@@ -79,6 +79,8 @@ async function load(run, show) {
     const article = articleOf(html);
     if (isAnswer || query.endsWith(report.title)) article.querySelector("h1").remove(); // it already heads the run
     if (isAside) trimAside(article, runId);
+    // Without prose, the export has the values as a table. The page draws its own, whose quotes open their sources.
+    if (report.sections.every(({ role }) => role === "changes")) article.querySelector("[data-role=body]")?.remove();
     wireCitations(article, threadId, report);
     if (report.data !== null) placeData(article, drawData(threadId, report));
     // What changed is the news, so it comes before the title and the contents.
@@ -123,9 +125,7 @@ function placeData(article, table) {
 
 function reportBar(report, article, pathOf) {
   const problem = problemLine();
-  // The other formats hold prose, and a result as data may have none.
-  const formats = DOWNLOADS.filter(([format]) => report.sections.length || format === "json");
-  const buttons = formats.map(([format, text, suffix]) =>
+  const buttons = DOWNLOADS.map(([format, text, suffix]) =>
     button(text, "quiet", problem, () => download(pathOf(format), report.title, suffix)),
   );
   const [tally, doubts] = tallyOf(report, article);
