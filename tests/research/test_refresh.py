@@ -150,6 +150,7 @@ async def test_a_new_passage_and_a_new_file_are_added_once_and_only_if_they_bear
     added = [after for kind, _, after in told(second) if kind == "added"]
     assert sorted((PIER in each, CREW in each) for each in added) == [(False, True), (True, False)]
     assert {PIER, CREW} <= {claim.text for claim in second.report.claims}
+    assert f"Piers: {PIER}" in second.report.markdown
     third = await refresh(second)
     assert (told(third), third.usage.model_calls, third.usage.searches) == ([], 0, 0)
 

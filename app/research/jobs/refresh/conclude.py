@@ -25,6 +25,7 @@ MOST_IN_A_MESSAGE = 10
 QUOTE_CHARS = 500
 LEAD_CHARS = 120  # that two long quotes share before they differ
 _HEADING_MARK = re.compile(r"^#+ ", re.MULTILINE)
+_HEADING_ABOVE_TEXT = re.compile(r"^(#+ .*[^\W_])[ \t]*\n(?=\s*\S)", re.MULTILINE)
 
 
 async def conclude(state: RefreshState, services: Services) -> None:
@@ -131,7 +132,7 @@ def _headline(change: Change, wording: Wording, bold: str = "") -> str:
 
 
 def _quotes(change: Change, wording: Wording) -> Iterator[Sentence]:
-    before, after = (plain_prose(_HEADING_MARK.sub("", text or "")) for text in (change.before, change.after))
+    before, after = (_on_one_line(text or "") for text in (change.before, change.after))
     shared = next((at for at, pair in enumerate(zip(before, after, strict=False)) if pair[0] != pair[1]), 0)
     start = before.find(" ", shared - LEAD_CHARS) + 1 if shared > QUOTE_CHARS - LEAD_CHARS else 0
     if before:
@@ -139,6 +140,11 @@ def _quotes(change: Change, wording: Wording) -> Iterator[Sentence]:
     if after:
         text = wording.after.format(quote=_cut(after, start))
         yield Sentence(text=text, evidence=change.evidence, kind="remark", support="supported")
+
+
+def _on_one_line(quote: str) -> str:
+    """A colon keeps a heading apart from the words below it."""
+    return plain_prose(_HEADING_MARK.sub("", _HEADING_ABOVE_TEXT.sub("\\1:\n", quote)))
 
 
 def _cut(quote: str, start: int) -> str:
