@@ -27,7 +27,7 @@ _MARK = re.compile(
 _ID = re.compile(r"(?:\be|(?<=\d,) ?)(\d{1,6})(?:[-–]e?(\d{1,6}))?", re.IGNORECASE)
 _LONGEST_RANGE = 12
 # A full stop inside one of these ends no sentence.
-_UNBREAKABLE = re.compile(rf"{_LITERAL}|^\*\*\d{{1,2}}\.(?= )|\{{=[^{{}}]*\}}|\[[^\[\]]*\]\([^()]*\)")
+_UNBREAKABLE = re.compile(rf"{_LITERAL}|(?<=^\*\*)\d{{1,2}}\.(?= )|\{{=[^{{}}]*\}}|\[[^\[\]]*\]\([^()]*\)")
 _DISPLAYED_FORMULA = re.compile(r"\\\[ (.+?) \\\]|\$\$(.+?)\$\$")
 # Markdown that a report's sentences do not have.
 _DECORATION = re.compile(

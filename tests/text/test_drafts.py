@@ -93,7 +93,7 @@ def test_a_bar_in_a_cell_stays_a_bar_through_an_edit():
 
 
 def test_a_bold_steps_number_is_no_sentence():
-    assert len(read_draft("**1. Stop it.** Then wait.", SHOWN).sections[0].sentences) == 2
+    assert sentences("**1. Stop it.** Then wait.") == [("**1. Stop it.**", []), ("Then wait.", [])]
 
 
 def test_code_keeps_only_the_addresses_that_were_shown():
