@@ -213,3 +213,11 @@ async def test_an_opening_may_use_the_figures_that_its_paragraph_cites_and_no_ot
 
     faults = lab.prompts("Revise")[0].partition("Faults:")[2]
     assert ("1,250" in faults, "1,350" in faults) == (False, True)
+
+
+async def test_the_checker_sees_every_block_of_code(lab):
+    lab.write(f"{TRUE}\n\n```sh\nopen early\n```\n\n```sh\nclose late\n```")
+
+    await lab.research(QUERY)
+
+    assert "open early\n\nclose late" in lab.prompts("Check")[0]

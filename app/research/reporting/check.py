@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Iterator
 from functools import partial
 from heapq import nlargest
+from itertools import takewhile
 from math import ceil
 
 from app.domain.judgements import Assertion
@@ -68,12 +69,13 @@ def _check(key: str, batch: list[Spot], state: State) -> Check:
     sections, ids = state.draft.sections, {place.id for place in batch}
     everything = places(sections)
     assertions = {}
-    for before, place, after in zip([None, *everything], everything, [*everything[1:], None], strict=False):
+    for at, (before, place) in enumerate(zip([None, *everything], everything, strict=False)):
         if place.id in ids and place.sentence:
-            code = after.block.code if after and not after.sentence else None
+            listings = takewhile(lambda each: not each.sentence, everything[at + 1 :])
+            code = "\n\n".join(each.block.code or "" for each in listings)
             setting = _setting(place, before, follows_on=bool(before and before.id in ids))
             assertions[place.id] = Assertion(
-                _as_claim(place.sentence, place.block), place.sentence.evidence, setting, code or ""
+                _as_claim(place.sentence, place.block), place.sentence.evidence, setting, code
             )
     others = _leaned_on([each.text for each in assertions.values() if not each.evidence], everything, ids)
     rest = f"\nFrom the rest of the report, checked apart:\n{to_draft(sections, only=others)}" if others else ""
