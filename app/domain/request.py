@@ -65,7 +65,7 @@ class Budget(Input):
     max_searches: int | None = Field(None, gt=0, le=10**6)
     """Calls to providers."""
     max_seconds: float | None = Field(None, gt=0, le=10**7)
-    """Running time, without the time queued or waiting for an answer."""
+    """Running time, without the time queued, or waiting for an answer or a service."""
 
 
 class ResearchRequest(Input):

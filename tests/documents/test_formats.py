@@ -121,6 +121,7 @@ def test_a_book_gives_its_chapters_in_reading_order():
 )
 def test_json_keeps_each_value_as_written_under_its_name(source, text):
     assert read_file("a.json", source.encode()).text == text
+    fuzz("a.json", source.encode(), rounds=10)
 
 
 def test_a_notebook_gives_its_text_code_and_output_and_names_its_pictures():
@@ -130,6 +131,7 @@ def test_a_notebook_gives_its_text_code_and_output_and_names_its_pictures():
         {"cell_type": "code", "source": ["# add\n", "go()"], "outputs": outputs},
     ]
     content = read_file("a.ipynb", json.dumps({"cells": cells}).encode())
+    fuzz("a.ipynb", json.dumps({"cells": cells}).encode(), rounds=15)
     assert content.text == "# Sums\n\n```\n# add\ngo()\n```\nOutput:\n```\n42\n```"
     assert messages(content) == ["a.ipynb: pictures were not read in cells 2"]
 

@@ -136,6 +136,7 @@ def test_an_old_workbook_keeps_its_merges_and_hides_what_it_hides():
     hidden.write(0, 0, 9)
     hidden.visibility = 1
     assert read_file("a.xls", saved(book)).text == "# Fees\n\n| Pier | m² |\n| East | 1 |\n| East | 2 |"
+    fuzz("a.xls", saved(book), rounds=15)
 
 
 def test_an_old_workbook_names_the_formulas_that_were_never_calculated():
