@@ -20,6 +20,7 @@ T = TypeVar("T")
 
 MAX_WAIT_SECONDS = 600
 STALLED_READER_SECONDS = 120
+LAST_WORDS_SECONDS = 1
 
 
 @contextmanager
@@ -30,7 +31,9 @@ def watch_for_shutdown() -> Iterator[asyncio.Event]:
     handlers = {number: handler for number in signals if callable(handler := signal.getsignal(number))}
 
     def notice(number: int, frame: FrameType | None) -> None:
-        AppStatus.should_exit = True  # ends every event stream
+        # An MCP call's answer goes out on a stream too, which must outlast the wait that `stopping` ends.
+        AppStatus.disable_automatic_graceful_drain()
+        loop.call_soon_threadsafe(loop.call_later, LAST_WORDS_SECONDS, _end_streams)
         loop.call_soon_threadsafe(stopping.set)
         handlers[signal.Signals(number)](number, frame)
 
@@ -41,6 +44,10 @@ def watch_for_shutdown() -> Iterator[asyncio.Event]:
     finally:
         for number, handler in handlers.items():
             signal.signal(number, handler)
+
+
+def _end_streams() -> None:
+    AppStatus.should_exit = True
 
 
 async def until_shutdown(request: Request, work: Awaitable[T]) -> T | None:

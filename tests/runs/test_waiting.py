@@ -130,7 +130,7 @@ async def test_waiting_takes_nothing_from_the_time_budget(embedded_bench, asks, 
 async def test_a_run_that_is_long_in_line_gives_up_its_slot_and_is_no_outage(
     embedded_bench, asks, standin, monkeypatch
 ):
-    monkeypatch.setattr(waiting.LeasedWaiter, "patience", 0.3)
+    monkeypatch.setattr(waiting.LeasedWaiter, "hold_seconds", 0.3)
     monkeypatch.setattr(waiting, "OUT_OF_LINE_SECONDS", 0.2)
     embedded_bench.configure(outage_seconds=0)
     spent = {"x-ratelimit-limit-requests": "30", "x-ratelimit-remaining-requests": "0"}
