@@ -39,6 +39,8 @@ _HAS_ENDED = schedules.c.run_id.is_not(None) & threads.c.status.in_(FINAL_STATUS
 # The warnings of a turn that could not look at everything, or could not work in what it found.
 _FAILING = (NOTHING_READ, "refresh_cut_short", "budget", "deadline", "writer_failed", "check_failed")
 _REVOKED = Notice(code="key_revoked", message="The API key that set the schedule has been revoked.")
+# Built once, since every worker asks all day.
+_ANY_WORK = select(schedules.c.thread_id).join(threads).where(_HAS_ENDED | _IS_DUE).limit(1)
 
 
 class Schedules:
@@ -77,6 +79,9 @@ class Schedules:
             yield
 
     async def take_turns(self) -> None:
+        async with self._database.read() as connection:
+            if not await connection.scalar(_ANY_WORK):
+                return
         await self._for_each(_HAS_ENDED, self._settle)
         await self._for_each(_IS_DUE, self._take_turn)
 
@@ -92,10 +97,8 @@ class Schedules:
         footing = await self._footing(seen)
         async with self._threads.changing(seen.tenant, seen.thread_id) as thread:
             row = await _row(thread)
-            if not row or (row.due_at, row.shown) != (
-                seen.due_at,
-                seen.shown,
-            ):  # another worker, or the caller, came first
+            # Another worker, or the caller, may have come first.
+            if not row or (row.due_at, row.shown) != (seen.due_at, seen.shown):
                 return
             if row.run_id and thread.row.status in FINAL_STATUSES:  # the last turn is settled first
                 return
