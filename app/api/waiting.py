@@ -32,7 +32,7 @@ def watch_for_shutdown() -> Iterator[asyncio.Event]:
 
     def notice(number: int, frame: FrameType | None) -> None:
         # An MCP call's answer goes out on a stream too, which must outlast the wait that `stopping` ends.
-        AppStatus.disable_automatic_graceful_drain()
+        AppStatus.enable_automatic_graceful_drain = False
         loop.call_soon_threadsafe(loop.call_later, LAST_WORDS_SECONDS, _end_streams)
         loop.call_soon_threadsafe(stopping.set)
         handlers[signal.Signals(number)](number, frame)
