@@ -13,7 +13,7 @@ from app.analysts.model.listing import Role, briefing, in_reading_order, labelle
 from app.analysts.model.replies import ReviseReply
 from app.domain.judgements import Excerpt, Part, Researched, Revising, Writing
 from app.domain.languages import language_name
-from app.domain.report import STATES, Fact
+from app.domain.report import STATES, Fact, Section
 from app.text.drafts import read_draft, whole_lines
 from app.text.edits import places, to_draft
 from app.text.inline import one_line
@@ -191,27 +191,32 @@ def _complaint(text: str, excerpts: list[Excerpt]) -> str | None:
     return f"Write the report in Markdown, and cite the passages with their marks, such as [{excerpts[0].id}]."
 
 
+def for_editing(sections: list[Section], due: set[str], window: int) -> tuple[str, int]:
+    """The labelled report, or only the places that are due if it is too long; and the tokens to rewrite those."""
+    whole, part = to_draft(sections, labelled=True), to_draft(sections, labelled=True, only=due)
+    return whole if estimate_tokens(whole) <= REPORT_SHARE * window else part, estimate_tokens(part) * 3 // 2
+
+
 class Reviser(Role):
     async def revise(self, revising: Revising) -> dict[str, str]:
         sections = revising.sections
         due = {
             each.id for each in places(sections) if each.id in revising.faults or each.section_id in revising.changing
         }
-        whole, part = to_draft(sections, labelled=True), to_draft(sections, labelled=True, only=due)
-        fits = estimate_tokens(whole) <= REPORT_SHARE * (await self.client.room("writer")).window
+        report, rewriting = for_editing(sections, due, (await self.client.room("writer")).window)
         call = Call(
             role="writer",
             stage="report",
             system=prompts.REVISE,
             head=lines(
                 briefing(revising.assignment, for_writing=True),
-                f"<report>\n{whole if fits else part}\n</report>",
+                f"<report>\n{report}\n</report>",
                 "Passages:",
             ),
             items=passages(revising.evidence, by_id=True),
             tail=_editing_task(revising),
             reply=ReviseReply,
-            output_tokens=150 + estimate_tokens(part) * 3 // 2 + NEW_SECTION_TOKENS * bool(revising.changing),
+            output_tokens=150 + rewriting + NEW_SECTION_TOKENS * bool(revising.changing),
             accept=lambda reply: "Make the change, with edits." if revising.changing and not reply.edits else None,
         )
         return {edit.id.strip("<> "): edit.text for edit in (await self.client.ask(call)).value.edits}

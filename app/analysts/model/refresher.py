@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from app.analysts.client import Call
 from app.analysts.model import prompts
+from app.analysts.model.author import for_editing
 from app.analysts.model.listing import Role, briefing, fenced, labelled, lines, listed, passages
 from app.analysts.model.replies import Edit, Prose
 from app.domain.errors import ModelError
@@ -71,8 +72,7 @@ class Refresher(Role):
     async def update(self, updating: Updating) -> Part:
         sections, due = updating.sections, {key for ids in updating.resting for key in ids}
         opening = {each.id for each in places(sections[:1])}
-        whole, part = to_draft(sections, labelled=True), to_draft(sections, labelled=True, only=due | opening)
-        fits = estimate_tokens(whole) <= REPORT_SHARE * (await self.client.room("writer")).window
+        report, rewriting = for_editing(sections, due | opening, (await self.client.room("writer")).window)
         changes = zip(updating.changes, updating.resting, strict=True)
         call = Call(
             role="writer",
@@ -80,18 +80,18 @@ class Refresher(Role):
             system=prompts.UPDATE,
             head=lines(
                 briefing(updating.assignment, for_writing=True),
-                f"<report>\n# {updating.title}\n\n{whole if fits else part}\n</report>",
+                f"<report>\n# {updating.title}\n\n{report}\n</report>",
                 *(_change(number, *each) for number, each in enumerate(changes, 1)),
                 "Passages, as they are now:" if updating.evidence else "No passage is left.",
             ),
             items=passages(updating.evidence, by_id=True),
             tail=f"Give your edits, in {language_name(updating.assignment.language)}.",
             reply=UpdateReply,
-            output_tokens=300 + estimate_tokens(part) * 3 // 2 + TOKENS_PER_CHANGE * len(updating.changes),
+            output_tokens=300 + rewriting + TOKENS_PER_CHANGE * len(updating.changes),
         )
         reply = (await self.client.ask(call)).value
         # The author also sees the marks in the report, and may move them.
-        shown = Shown.of(updating.evidence, f"{updating.assignment.query}\n{whole}")
+        shown = Shown.of(updating.evidence, f"{updating.assignment.query}\n{to_draft(sections, labelled=True)}")
         marks = {key for section in sections for sentence in section.sentences for key in sentence.evidence}
         edits = {edit.id.strip("<> "): edit.text for edit in reply.edits}
         return Part(reply.title or updating.title, edited(sections, edits, replace(shown, ids={*shown.ids, *marks})))
