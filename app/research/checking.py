@@ -41,7 +41,7 @@ async def unless_unchecked(
 
 
 class _Part(NamedTuple):
-    """A sentence or a cell, with its sentence's id and evidence, and that of the rest of its paragraph."""
+    """A sentence or a cell, with its sentence's id and evidence or else that of the rest of its paragraph."""
 
     key: str
     words: Cited
@@ -81,7 +81,7 @@ class Figures:
         results, established = "; ".join(self._results), "\n".join(self._established)
         doubtful, self.faults = [], {}
         for part in parts:
-            after = [] if part.cited else [self._excerpts[key].in_context for key in dict.fromkeys(part.cited_after)]
+            after = [self._excerpts[key].in_context for key in part.cited_after]
             if reasons := self._faults(part.words, part.cited, results, [established, *after]):
                 self.faults[part.key] = " ".join(filter(None, [self.faults.get(part.key), *reasons]))
                 doubtful.append(part)
@@ -113,12 +113,15 @@ def _parts(places: Sequence[Spot]) -> Iterator[_Part]:
         if sentence := place.sentence:
             number = str(place.block.sentences.index(sentence) + 1) if place.block.type == "table" else None
             parts = (part for part in sentence.parts or [sentence] if part.text.strip("#.*") != number)
-            yield from (_Part(place.id, part, sentence.evidence, _cited_after(place)) for part in parts)
+            after = [] if sentence.evidence else _cited_after(place)
+            yield from (_Part(place.id, part, sentence.evidence, after) for part in parts)
 
 
 def _cited_after(place: Spot) -> list[str]:
+    if place.block.type != "paragraph":
+        return []
     later = dropwhile(lambda each: each is not place.sentence, place.block.sentences)
-    return [key for each in later for key in each.evidence] if place.block.type == "paragraph" else []
+    return list(dict.fromkeys(key for each in later for key in each.evidence))
 
 
 def _ruled_by_code(assertion: Assertion, texts: Mapping[str, str]) -> Ruling | None:

@@ -54,7 +54,8 @@ class Shown:
         if len(ids) <= MOST_INHERITED:
             return ids
         scores = dict(zip(ids, relevance(line, [self.passages.get(key, "") for key in ids]), strict=True))
-        return [key for key in ids if key in nlargest(MOST_INHERITED, ids, key=scores.__getitem__)]
+        best = nlargest(MOST_INHERITED, ids, key=scores.__getitem__)
+        return [key for key in ids if key in best]
 
 
 def read_sentences(line: str, shown: Shown) -> list[Cited]:

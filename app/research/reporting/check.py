@@ -90,8 +90,9 @@ def _check(key: str, batch: list[Spot], state: State) -> Check:
 
 def _leaned_on(uncited: list[str], everything: list[Spot], ids: set[str]) -> set[str]:
     """What cites nothing may sum up, or follow from, any other part of the report: these are the likeliest."""
-    others = {each.id: as_written(each.sentence, each.block) for each in everything if each.sentence}
-    others = {key: text for key, text in others.items() if key not in ids}
+    others = {
+        each.id: as_written(each.sentence, each.block) for each in everything if each.sentence and each.id not in ids
+    }
     ranked = (zip(relevance(text, list(others.values())), others, strict=True) for text in uncited)
     return {key for scored in ranked for _, key in nlargest(LEANED_ON, scored)}
 
